@@ -1,0 +1,78 @@
+#include "error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Thread_local char last_error[NCONT_ERROR_SIZE];
+
+const char *ncont_strerror(ncont_status status) {
+    switch (status) {
+    case NCONT_OK:
+        return "success";
+    case NCONT_YIELDED:
+        return "yielded";
+    case NCONT_STOPPED:
+        return "stopped before the end";
+    case NCONT_EINVAL:
+        return "invalid argument";
+    case NCONT_ENOMEM:
+        return "out of memory";
+    case NCONT_ESTATE:
+        return "not allowed in this state";
+    case NCONT_ENOTSUP:
+        return "not supported";
+    case NCONT_ELIMIT:
+        return "limit exceeded";
+    case NCONT_EOVERFLOW:
+        return "stack overflow";
+    case NCONT_EDIVERGED:
+        return "replay diverged";
+    case NCONT_ETHREAD:
+        return "cannot start a thread";
+    case NCONT_EIO:
+        return "cannot read or write a file";
+    case NCONT_EFORMAT:
+        return "not a usable checkpoint";
+    }
+    return "unknown status";
+}
+
+/* Not inlined, so that code which changes threads cannot keep the address. */
+NCONT_NOINLINE const char *ncont_last_error(void) {
+    __asm__ volatile("");
+    return last_error;
+}
+
+NCONT_NOINLINE void ncont__set_error(const char *format, ...) {
+    char text[NCONT_ERROR_SIZE]; /* an argument may be the previous text */
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    memcpy(last_error, text, strlen(text) + 1);
+}
+
+void ncont__abort(const char *call, const char *format, ...) {
+    char rule[NCONT_ERROR_SIZE];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(rule, sizeof rule, format, args);
+    va_end(args);
+    fprintf(stderr, "ncont: %s: %s\n", call, rule);
+    fflush(stderr);
+    abort();
+}
+
+ncont_status ncont__read_options(void *known, size_t known_size, const void *given,
+                                 size_t given_size) {
+    memset(known, 0, known_size);
+    if (!given)
+        return NCONT_OK;
+    memcpy(known, given, ncont__min(known_size, given_size));
+    for (size_t i = known_size; i < given_size; i++)
+        if (((const unsigned char *)given)[i])
+            return NCONT_ERROR(NCONT_ENOTSUP, "an option is set that needs a newer ncont library");
+    return NCONT_OK;
+}

@@ -1,0 +1,23 @@
+/* How the library reports a failure: a status with its cause, or a named abort. */
+#ifndef NCONT_BASE_ERROR_H
+#define NCONT_BASE_ERROR_H
+
+#include "compiler.h"
+
+#define NCONT_ERROR_SIZE 320
+
+/* Sets the text of this thread's ncont_last_error. */
+void ncont__set_error(const char *format, ...) NCONT_PRINTF(1, 2);
+
+/* Sets the text and evaluates to status: `return NCONT_ERROR(NCONT_EINVAL, "...");` */
+#define NCONT_ERROR(status, ...) (ncont__set_error(__VA_ARGS__), (status))
+
+/* For a broken rule with no status to return. Prints one line, "ncont: call: rule", and aborts. */
+NCONT_NORETURN void ncont__abort(const char *call, const char *format, ...) NCONT_PRINTF(2, 3);
+
+/* Copies an options struct from a header that may be older or newer than the library. Fields that
+   the caller lacks are zero; setting one that the library lacks is NCONT_ENOTSUP. */
+ncont_status ncont__read_options(void *known, size_t known_size, const void *given,
+                                 size_t given_size);
+
+#endif

@@ -1,0 +1,70 @@
+/* What the library asks of the operating system. posix/ and win/ each provide all of it. */
+#ifndef NCONT_BASE_OS_H
+#define NCONT_BASE_OS_H
+
+#include "compiler.h"
+
+/* struct os_mutex, os_condition and os_thread. */
+#ifdef _WIN32
+#include "../win/types.h"
+#else
+#include "../posix/types.h"
+#endif
+
+/* Threads and time */
+
+#define NCONT_NEVER UINT64_MAX
+
+void ncont__mutex_init(struct os_mutex *mutex);
+void ncont__mutex_destroy(struct os_mutex *mutex);
+void ncont__mutex_lock(struct os_mutex *mutex);
+void ncont__mutex_unlock(struct os_mutex *mutex);
+
+void ncont__condition_init(struct os_condition *condition);
+void ncont__condition_destroy(struct os_condition *condition);
+/* deadline is on the clock of ncont__now, or NCONT_NEVER. May return early. */
+void ncont__condition_wait(struct os_condition *condition, struct os_mutex *mutex,
+                           uint64_t deadline);
+void ncont__condition_signal(struct os_condition *condition);
+void ncont__condition_broadcast(struct os_condition *condition);
+
+/* *thread must stay in place until it is joined. NCONT_ETHREAD on failure. */
+ncont_status ncont__thread_start(struct os_thread *thread, void (*run)(void *), void *arg);
+void ncont__thread_join(struct os_thread *thread);
+void ncont__thread_yield(void);
+
+/* Monotonic nanoseconds. */
+uint64_t ncont__now(void);
+
+/* The cores that the process may use; at least one. */
+int ncont__core_count(void);
+
+/* Stack memory */
+
+/* One reservation. [low, high) is usable and takes memory as it is touched; a guard lies below. */
+struct stack_memory {
+    char *low;
+    char *high;
+    size_t guard_size;
+};
+
+/* size and guard_size are multiples of the page size. With at != 0 the reservation starts exactly
+   there, or the call fails. */
+ncont_status ncont__stack_map(struct stack_memory *memory, size_t size, size_t guard_size,
+                              uintptr_t at);
+void ncont__stack_unmap(const struct stack_memory *memory);
+
+/* Gives back the pages below the top keep bytes. Nothing may be running on the stack. */
+void ncont__stack_trim(const struct stack_memory *memory, size_t keep);
+
+size_t ncont__page_size(void);
+
+/* Files. Names are UTF-8 on Windows. */
+
+/* After a crash at any moment the file holds either its old contents or all of the new. */
+ncont_status ncont__file_replace(const char *name, const void *data, size_t size);
+
+/* Reads at most limit bytes from the start into a block that the caller frees. */
+ncont_status ncont__file_read(const char *name, size_t limit, unsigned char **data, size_t *size);
+
+#endif

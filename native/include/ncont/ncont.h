@@ -1,0 +1,9 @@
+/* The whole C interface: one header for each layer. */
+#ifndef NCONT_NCONT_H
+#define NCONT_NCONT_H
+
+#include "choose.h"
+#include "search.h"
+#include "status.h"
+
+#endif

@@ -1,0 +1,62 @@
+/* Status codes, shared by every layer. */
+#ifndef NCONT_STATUS_H
+#define NCONT_STATUS_H
+
+#if !(defined(__linux__) || defined(_WIN32)) ||                                                    \
+    !(defined(__x86_64__) || defined(_M_X64) || defined(__i386__) || defined(_M_IX86) ||           \
+      (defined(__aarch64__) && defined(__linux__)))
+#error "ncont supports only Linux on x86, x64 and arm64, and Windows on x86 and x64"
+#endif
+
+#if defined(_WIN32) && defined(NCONT_BUILDING_SHARED)
+#define NCONT_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define NCONT_API __attribute__((visibility("default")))
+#else
+#define NCONT_API
+#endif
+
+#if defined(__GNUC__)
+#define NCONT_NORETURN __attribute__((noreturn))
+#elif defined(_MSC_VER)
+#define NCONT_NORETURN __declspec(noreturn)
+#else
+#define NCONT_NORETURN
+#endif
+
+/* As a worker count: one for each core that the process may use. */
+#define NCONT_ALL_CORES (-1)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Errors are negative. */
+typedef enum {
+    NCONT_OK = 0,
+    NCONT_YIELDED = 1,
+    NCONT_STOPPED = 2,
+    NCONT_EINVAL = -1,
+    NCONT_ENOMEM = -2,
+    NCONT_ESTATE = -3,
+    NCONT_ENOTSUP = -4,
+    NCONT_ELIMIT = -5,
+    NCONT_EOVERFLOW = -6,
+    NCONT_EDIVERGED = -7,
+    NCONT_ETHREAD = -8,
+    NCONT_EIO = -9,
+    NCONT_EFORMAT = -10
+} ncont_status;
+
+/* What a status means, as static text. Any thread. */
+NCONT_API const char *ncont_strerror(ncont_status status);
+
+/* The cause of the last error that an ncont call returned on this thread, or "" if there was none.
+   The text lasts until the next such error. */
+NCONT_API const char *ncont_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

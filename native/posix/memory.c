@@ -1,0 +1,43 @@
+#include "../base/error.h"
+#include "../base/os.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+size_t ncont__page_size(void) {
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+ncont_status ncont__stack_map(struct stack_memory *memory, size_t size, size_t guard_size,
+                              uintptr_t at) {
+    size_t total = size + guard_size;
+    char *start = mmap((void *)at, total, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (start == MAP_FAILED)
+        return NCONT_ERROR(NCONT_ENOMEM, "cannot reserve a stack of %zu bytes: %s", size,
+                           strerror(errno));
+    if (at && (uintptr_t)start != at) {
+        munmap(start, total);
+        return NCONT_ERROR(NCONT_ENOMEM, "the address asked for a stack is in use");
+    }
+    if (mprotect(start, guard_size, PROT_NONE) != 0) {
+        munmap(start, total);
+        return NCONT_ERROR(NCONT_ENOMEM, "cannot guard a stack: vm.max_map_count may be too low");
+    }
+    *memory = (struct stack_memory){start + guard_size, start + total, guard_size};
+    return NCONT_OK;
+}
+
+void ncont__stack_unmap(const struct stack_memory *memory) {
+    char *start = memory->low - memory->guard_size;
+    munmap(start, (size_t)(memory->high - start));
+}
+
+void ncont__stack_trim(const struct stack_memory *memory, size_t keep) {
+    size_t size = (size_t)(memory->high - memory->low);
+    keep = ncont__round_up(keep, ncont__page_size());
+    if (keep < size)
+        madvise(memory->low, size - keep, MADV_DONTNEED);
+}

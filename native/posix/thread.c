@@ -1,0 +1,92 @@
+#include "../base/error.h"
+#include "../base/os.h"
+
+#include <sched.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NANOSECONDS 1000000000U
+
+void ncont__mutex_init(struct os_mutex *mutex) {
+    pthread_mutex_init(&mutex->handle, NULL);
+}
+
+void ncont__mutex_destroy(struct os_mutex *mutex) {
+    pthread_mutex_destroy(&mutex->handle);
+}
+
+void ncont__mutex_lock(struct os_mutex *mutex) {
+    pthread_mutex_lock(&mutex->handle);
+}
+
+void ncont__mutex_unlock(struct os_mutex *mutex) {
+    pthread_mutex_unlock(&mutex->handle);
+}
+
+void ncont__condition_init(struct os_condition *condition) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&condition->handle, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+void ncont__condition_destroy(struct os_condition *condition) {
+    pthread_cond_destroy(&condition->handle);
+}
+
+void ncont__condition_wait(struct os_condition *condition, struct os_mutex *mutex,
+                           uint64_t deadline) {
+    if (deadline / NANOSECONDS > INT32_MAX) { /* past what a 32-bit time_t holds */
+        pthread_cond_wait(&condition->handle, &mutex->handle);
+        return;
+    }
+    struct timespec until = {(time_t)(deadline / NANOSECONDS), (long)(deadline % NANOSECONDS)};
+    pthread_cond_timedwait(&condition->handle, &mutex->handle, &until);
+}
+
+void ncont__condition_signal(struct os_condition *condition) {
+    pthread_cond_signal(&condition->handle);
+}
+
+void ncont__condition_broadcast(struct os_condition *condition) {
+    pthread_cond_broadcast(&condition->handle);
+}
+
+static void *thread_main(void *self) {
+    const struct os_thread *thread = self;
+    thread->run(thread->arg);
+    return NULL;
+}
+
+ncont_status ncont__thread_start(struct os_thread *thread, void (*run)(void *), void *arg) {
+    thread->run = run;
+    thread->arg = arg;
+    int error = pthread_create(&thread->handle, NULL, thread_main, thread);
+    if (error)
+        return NCONT_ERROR(NCONT_ETHREAD, "cannot start a thread: %s", strerror(error));
+    return NCONT_OK;
+}
+
+void ncont__thread_join(struct os_thread *thread) {
+    pthread_join(thread->handle, NULL);
+}
+
+void ncont__thread_yield(void) {
+    sched_yield();
+}
+
+uint64_t ncont__now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
+}
+
+int ncont__core_count(void) {
+    cpu_set_t
+        allowed[8]; /* the kernel wants room for all its CPUs, of which it has at most 8,192 */
+    if (sched_getaffinity(0, sizeof allowed, allowed) != 0)
+        return 1;
+    return CPU_COUNT_S(sizeof allowed, allowed);
+}
