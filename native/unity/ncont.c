@@ -1,0 +1,28 @@
+/* The whole library as one file, to be built with ncont_asm.S beside it. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
+#endif
+#ifndef _FILE_OFFSET_BITS
+#define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+
+/* NOLINTBEGIN(bugprone-suspicious-include) */
+#include "../base/error.c"
+
+#include "../posix/file.c"
+#include "../posix/memory.c"
+#include "../posix/thread.c"
+
+#include "../frontier/checkpoint_read.c"
+#include "../frontier/checkpoint_write.c"
+#include "../frontier/contents.c"
+#include "../frontier/delivery.c"
+#include "../frontier/frontier.c"
+#include "../frontier/parts.c"
+#include "../frontier/path.c"
+#include "../frontier/queue.c"
+#include "../frontier/run.c"
+#include "../frontier/totals.c"
+#include "../frontier/tree.c"
+#include "../frontier/watch.c"
+/* NOLINTEND(bugprone-suspicious-include) */
