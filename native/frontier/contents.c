@@ -56,8 +56,8 @@ struct branch *ncont__branch_create(const struct step *steps, size_t length) {
         free(copy);
         return NULL;
     }
-    if (steps && length)
-        memcpy(copy, steps, length * sizeof *copy);
+    for (size_t i = 0; i < length; i++)
+        copy[i] = steps ? steps[i] : (struct step){0};
     *branch = (struct branch){.steps = copy, .length = length};
     return branch;
 }
@@ -84,13 +84,14 @@ struct branch *ncont__branch_cut(struct step *steps, size_t at, uint64_t keep) {
     struct branch *branch = ncont__branch_create(steps, at + 1);
     if (!branch)
         return NULL;
-    struct step *given = &branch->steps[at];
+    struct step given = steps[at];
     ncont__step_keep(&steps[at], keep);
-    if (given->kind == STEP_BITS)
-        given->rest ^= steps[at].rest;
+    if (given.kind == STEP_BITS)
+        given.rest ^= steps[at].rest;
     else
-        given->taken = steps[at].rest;
-    ncont__step_advance(given);
+        given.taken = steps[at].rest;
+    ncont__step_advance(&given);
+    branch->steps[at] = given;
     return branch;
 }
 

@@ -98,6 +98,10 @@ ncont_status ncont__frontier_begin(struct frontier *frontier, size_t parts);
 /* Once no worker is left: the run's result, after saving checkpoint_file if there is one. */
 ncont_status ncont__frontier_end(struct frontier *frontier);
 
+/* Whether the last run ended only because the enclosing search was stopping. The next run then
+   goes on with what is left of its limits on solutions and choices. */
+bool ncont__frontier_was_interrupted(struct frontier *frontier);
+
 bool ncont__frontier_is_running(struct frontier *frontier);
 
 enum event_kind {
@@ -203,8 +207,8 @@ enum mark {
 /* With record_tree: says what happened at the end of this path. */
 void ncont__seat_mark(struct seat *seat, const struct step *steps, size_t length, enum mark mark);
 
-/* Makes a stop of this seat's search stop inner too, until it is called again with null. Returns
-   whether the seat's search is already stopping. */
-bool ncont__seat_nest(struct seat *seat, struct frontier *inner);
+/* Makes a stop of this seat's search stop inner too, until it is called again with null. Both calls
+   go between inner's begin and end. */
+void ncont__seat_nest(struct seat *seat, struct frontier *inner);
 
 #endif

@@ -23,7 +23,7 @@ static void stop_inner_searches(struct frontier *frontier) {
 
 /* The stopper sets its bit and then reads inner; this sets inner and then reads the bit. Both are
    sequentially consistent, so one of the two sees the other. */
-bool ncont__seat_nest(struct seat *seat, struct frontier *inner) {
+void ncont__seat_nest(struct seat *seat, struct frontier *inner) {
     atomic_store(&seat->inner, inner);
     bool stopping = atomic_load(&seat->frontier->attention) &
                     (ATTENTION_STOP | ATTENTION_OUTER_STOP | ATTENTION_HALT);
@@ -31,7 +31,6 @@ bool ncont__seat_nest(struct seat *seat, struct frontier *inner) {
         atomic_fetch_or(&inner->attention, ATTENTION_OUTER_STOP);
     while (!inner && atomic_load(&seat->inner_users))
         ncont__thread_yield();
-    return stopping;
 }
 
 void ncont__frontier_stop(struct frontier *frontier) {
@@ -110,6 +109,13 @@ ncont_status ncont__run_check_idle(const struct frontier *frontier) {
     return NCONT_OK;
 }
 
+bool ncont__frontier_was_interrupted(struct frontier *frontier) {
+    ncont__mutex_lock(&frontier->lock);
+    bool interrupted = frontier->run.interrupted;
+    ncont__mutex_unlock(&frontier->lock);
+    return interrupted;
+}
+
 bool ncont__frontier_is_running(struct frontier *frontier) {
     ncont__mutex_lock(&frontier->lock);
     bool running = frontier->run.running;
@@ -125,7 +131,10 @@ ncont_status ncont__frontier_begin(struct frontier *frontier, size_t parts) {
     if (status == NCONT_OK && parts)
         status = ncont__checkpoint_check(frontier);
     if (status == NCONT_OK) {
+        struct run last = frontier->run.interrupted ? frontier->run : (struct run){0};
         frontier->run = (struct run){.running = true,
+                                     .delivered = last.delivered,
+                                     .tickets_issued = last.tickets_issued,
                                      .delivery_closed = parts != 0,
                                      .wanted_branches = parts * BRANCHES_PER_PART,
                                      .cursor = &frontier->contents->ends};
@@ -165,6 +174,10 @@ ncont_status ncont__frontier_end(struct frontier *frontier) {
             frontier->run.reason = NCONT_STOP_ERROR;
         }
     }
+    frontier->run.interrupted = status == NCONT_STOPPED && !frontier->run.status_is_users &&
+                                frontier->run.reason == NCONT_STOP_REQUESTED &&
+                                attention_has(frontier, ATTENTION_OUTER_STOP) &&
+                                !attention_has(frontier, ATTENTION_STOP);
     /* A stop that came too late to be noticed is spent only if the run stopped anyway, or can have
        no successor. */
     bool spent = status != NCONT_OK || !frontier->run.wanted_branches;

@@ -87,6 +87,7 @@ struct run {
     ncont_status status; /* why it is ending; NCONT_OK while it is not */
     ncont_stop_reason reason;
     bool status_is_users; /* returned even if nothing is left */
+    bool interrupted;     /* it ended for the enclosing search's sake alone */
     bool delivery_closed;
     bool delivering;
     uint64_t delivered;

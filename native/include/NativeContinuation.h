@@ -54,7 +54,7 @@ static inline __attribute__((always_inline)) size_t ncont_amb_choose_(const size
         bytes = __builtin_object_size(choices, 0);
     if (bytes != SIZE_MAX && count > bytes / sizeof value) {
 #ifdef NCONT_AMB_WARNS_
-        if (__builtin_constant_p(count > bytes / sizeof value) && count > bytes / sizeof value)
+        if (__builtin_constant_p(count))
             ncont_amb_overrun_seen_(count, bytes);
 #endif
         ncont_amb_overrun_(count, bytes);

@@ -13,6 +13,12 @@
 #include "../posix/memory.c"
 #include "../posix/thread.c"
 
+#include "../stack/copy_stack.c"
+
+#include "../context/activation.c"
+#include "../context/context.c"
+#include "../context/image.c"
+
 #include "../frontier/checkpoint_read.c"
 #include "../frontier/checkpoint_write.c"
 #include "../frontier/contents.c"
@@ -25,4 +31,16 @@
 #include "../frontier/totals.c"
 #include "../frontier/tree.c"
 #include "../frontier/watch.c"
+
+#include "../search/choice.c"
+#include "../search/classic.c"
+#include "../search/fast_choice.c"
+#include "../search/handoff.c"
+#include "../search/nesting.c"
+#include "../search/results.c"
+#include "../search/search.c"
+#include "../search/steps.c"
+#include "../search/trail.c"
+#include "../search/undo.c"
+#include "../search/worker.c"
 /* NOLINTEND(bugprone-suspicious-include) */

@@ -113,11 +113,8 @@ template <class Item> inline Item ncont_choose_from_(const Item *items, size_t c
 /* The comma drops const from the element's type. */
 #define NCONT_ITEM_TYPE_(array) __typeof__(((void)0, *(array)))
 #define NCONT_CHOOSE_FROM(array, count)                                                            \
-    (*(NCONT_ITEM_TYPE_(array) *)ncont_choose_into_(&(union {                                      \
-        unsigned char bytes[sizeof *(array)];                                                      \
-        NCONT_ITEM_TYPE_(array) item;                                                              \
-    }){{0}},                                                                                       \
-                                                    (array), (count), sizeof *(array),             \
+    (*(NCONT_ITEM_TYPE_(array) *)ncont_choose_into_(&(NCONT_ITEM_TYPE_(array)){0}, (array),        \
+                                                    (count), sizeof *(array),                      \
                                                     NCONT_IS_INTEGER_(*(array))))
 
 #endif

@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.21)
+project(ncont VERSION 0.1.0 DESCRIPTION "Native continuations and parallel search" LANGUAGES C ASM)
+
+set(NCONT_BACKEND asm CACHE STRING "How stacks are switched: asm, ucontext (Linux) or fiber (Windows)")
+option(NCONT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(NCONT_BUILD_BENCH "Build the benchmarks" OFF)
+option(NCONT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+# These reach this folder's own targets only.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+  "$<$<BOOL:${NCONT_WERROR}>:-Werror>")
+
+if(NOT (NCONT_BACKEND STREQUAL asm OR (NCONT_BACKEND STREQUAL ucontext AND NOT WIN32)
+        OR (NCONT_BACKEND STREQUAL fiber AND WIN32)))
+  message(FATAL_ERROR "NCONT_BACKEND must be asm, ucontext on Linux, or fiber on Windows")
+endif()
+string(TOUPPER NCONT_BACKEND_${NCONT_BACKEND} backend_macro)
+
+find_package(Threads REQUIRED)
+
+add_library(ncont native/unity/ncont.c native/unity/ncont_asm.S)
+add_library(ncont::ncont ALIAS ncont)
+target_include_directories(ncont PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>)
+target_compile_definitions(ncont PRIVATE ${backend_macro})
+target_link_libraries(ncont PUBLIC Threads::Threads)
+set_target_properties(ncont PROPERTIES
+  C_VISIBILITY_PRESET hidden
+  POSITION_INDEPENDENT_CODE ON
+  DEFINE_SYMBOL NCONT_BUILDING_SHARED)
+
+if(NCONT_BUILD_TESTS)
+  enable_language(CXX)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()
+if(NCONT_BUILD_BENCH)
+  enable_language(CXX)
+  add_subdirectory(bench)
+endif()

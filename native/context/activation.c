@@ -1,0 +1,42 @@
+#include "activation.h"
+
+#include "../base/error.h"
+
+/* The initial-exec model needs no call into the dynamic linker, which would want kilobytes of
+   stack. */
+NCONT_USED_BY_ASM _Thread_local struct activation *ncont__activation
+    __attribute__((tls_model("initial-exec")));
+
+NCONT_NOINLINE struct activation *ncont__activation_top(void) {
+    __asm__ volatile("" ::: "memory"); /* or it counts as pure, and two calls may be merged */
+    return ncont__activation;
+}
+
+NCONT_NOINLINE void ncont__activation_set(struct activation *activation) {
+    ncont__activation = activation;
+}
+
+struct activation *ncont__activation_find(enum activation_kind kind) {
+    struct activation *activation = ncont__activation_top();
+    while (activation && activation->kind != kind)
+        activation = activation->kind == ACTIVATION_CALLBACK ? NULL : activation->parent;
+    return activation;
+}
+
+static const char *activation_name(enum activation_kind kind) {
+    switch (kind) {
+    case ACTIVATION_SEARCH:
+        return "the body of a search";
+    case ACTIVATION_CALLBACK:
+        return "a callback";
+    }
+    return "?";
+}
+
+void ncont__activation_refuse(enum activation_kind kind, const char *call) {
+    const struct activation *top = ncont__activation_top();
+    if (!top)
+        ncont__abort(call, "must be called from %s", activation_name(kind));
+    ncont__abort(call, "must be called from %s, not from %s", activation_name(kind),
+                 activation_name(top->kind));
+}

@@ -1,0 +1,50 @@
+/* The chain of activations: what the running code is inside of, innermost first.
+
+   Whoever starts or resumes code pushes its activation, and sets the chain back when control
+   returns. So the chain travels with the code from thread to thread. */
+#ifndef NCONT_CONTEXT_ACTIVATION_H
+#define NCONT_CONTEXT_ACTIVATION_H
+
+#include "../base/compiler.h"
+
+enum activation_kind {
+    ACTIVATION_SEARCH = 1,
+    ACTIVATION_CALLBACK /* user code that the library calls, which acts on nothing outside itself */
+};
+
+struct activation {
+    enum activation_kind kind;
+    struct activation *parent;
+};
+
+/* These two are calls, so that no compiler keeps a thread-local address across a switch. */
+struct activation *ncont__activation_top(void);
+void ncont__activation_set(struct activation *activation);
+
+static inline void ncont__activation_push(struct activation *activation,
+                                          enum activation_kind kind) {
+    activation->kind = kind;
+    activation->parent = ncont__activation_top();
+    ncont__activation_set(activation);
+}
+
+static inline void ncont__activation_pop(const struct activation *activation) {
+    ncont__activation_set(activation->parent);
+}
+
+/* The nearest activation of a kind, or null if there is none inside the nearest callback. */
+struct activation *ncont__activation_find(enum activation_kind kind);
+
+/* Aborts, naming the call and why it cannot reach an activation of this kind. */
+NCONT_NORETURN void ncont__activation_refuse(enum activation_kind kind, const char *call);
+
+/* For a call that leaves the running code: its owner must be innermost. */
+static inline struct activation *ncont__activation_owner(enum activation_kind kind,
+                                                         const char *call) {
+    struct activation *top = ncont__activation_top();
+    if (NCONT_UNLIKELY(!top || top->kind != kind))
+        ncont__activation_refuse(kind, call);
+    return top;
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* Images: copies of the bytes from a frame up to its base. No other code reads or writes a stack as
+   bytes.
+
+   An image is named by its top and its size, since the base is the end that stays put. */
+#ifndef NCONT_CONTEXT_IMAGE_H
+#define NCONT_CONTEXT_IMAGE_H
+
+#include "../base/arch.h"
+
+/* Between a stack and a plain image, either way, or between two images. */
+void ncont__image_copy(char *to_top, const char *from_top, size_t size);
+
+/* Adds distance to each aligned word of the block that lies in [low, high). */
+void ncont__image_relocate(char *block, size_t size, uintptr_t low, uintptr_t high,
+                           uintptr_t distance);
+
+/* A large image, as a tree of chunks that shares those which have not changed with an earlier one.
+   It lives in an arena, by offsets, so the arena may move. With size zero there is none. */
+struct shared_image {
+    size_t root;
+    size_t size;
+};
+
+/* The most that ncont__image_share adds to an arena. */
+size_t ncont__image_share_bound(size_t size);
+
+/* Writes at arena + *used, which is aligned for a pointer, and advances it. */
+struct shared_image ncont__image_share(char *arena, size_t *used, const char *top, size_t size,
+                                       struct shared_image earlier);
+
+void ncont__image_unshare(char *to_top, const char *arena, struct shared_image image);
+
+#endif

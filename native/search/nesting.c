@@ -1,0 +1,26 @@
+/* A search that runs inside the body of another.
+
+   When the outer one stops, so does the inner, with a result that is only partial. Under replay
+   the start of an inner search is a step of the outer path, so the branch goes back to the queue
+   from there, and nothing that it does with that result counts. With copies nothing may run twice,
+   so the outer stack is parked in mid-call, and the inner search goes on with the next run. */
+#include "worker.h"
+
+ncont_status ncont__run_nested(struct worker *outer, ncont_search *search, size_t parts) {
+    if (!moves_copies(outer) && !outer->interrupted)
+        ncont__steps_pass(outer, (struct step){.kind = STEP_INNER, .taken = 1});
+    while (!outer->interrupted) {
+        ncont_status status = ncont__search_run_once(search, parts, outer);
+        if (status != NCONT_STOPPED || !ncont__frontier_was_interrupted(search->frontier))
+            return status;
+        if (moves_copies(outer)) {
+            outer->in_inner_search = true;
+            ncont__worker_park(outer);
+            outer->in_inner_search = false;
+        } else {
+            outer->interrupted = true;
+            ncont__worker_refocus(outer);
+        }
+    }
+    return NCONT_STOPPED;
+}

@@ -1,0 +1,108 @@
+#include "stack.h"
+
+#include "../base/error.h"
+
+#include <stdlib.h>
+
+/* When a stack copy moves, each word in it that seems to point into it is changed by the distance
+   between the two stacks. A narrow live value that shares its word with what is left of a stale
+   pointer could be changed too. So stacks stand at sites:
+
+   - a multiple of 16 MiB apart, which leaves a word's three low bytes alone;
+   - in one 4 GiB window, which leaves its high half alone;
+   - where the one byte that does change is neither text nor a small number of either sign. */
+#define SITE_SPACING (16 * NCONT_MIB)
+#define FIRST_SITE 0x88000000U
+#define SITES_PER_WINDOW ((size_t)104)
+#define WINDOWS (sizeof(void *) == 8 ? 10 : 1)
+#define SITE_TRIES 8
+
+#define POOLED_STACKS 16
+#define RESIDENT_WHILE_POOLED (64 * NCONT_KIB)
+
+/* Neither takes a lock, so the child of a fork finds them usable. */
+static atomic_bool site_claimed[SITES_PER_WINDOW * WINDOWS];
+static _Atomic(ncont_stack *) stack_pool[POOLED_STACKS];
+
+/* Near the system's own choice of address, which is random, but out of its way. */
+static uint64_t first_window(void) {
+    static atomic_uint chosen;
+    unsigned window = atomic_load(&chosen);
+    struct stack_memory probe;
+    if (!window && sizeof(void *) == 8 &&
+        ncont__stack_map(&probe, NCONT_GUARD_SIZE, NCONT_GUARD_SIZE, 0) == NCONT_OK) {
+        unsigned near = (unsigned)((uint64_t)(uintptr_t)probe.low >> 32);
+        ncont__stack_unmap(&probe);
+        atomic_compare_exchange_strong(&chosen, &window, near > 64 ? near - 16 : near + 32);
+    }
+    return atomic_load(&chosen);
+}
+
+static bool map_at_site(ncont_stack *stack, size_t size) {
+    uint64_t window = first_window();
+    size_t stride = (size + NCONT_GUARD_SIZE - 1) / SITE_SPACING + 1;
+    int tries = SITE_TRIES;
+    for (size_t site = 0; site < SITES_PER_WINDOW * WINDOWS && tries; site += stride) {
+        if (atomic_exchange(&site_claimed[site], true))
+            continue;
+        uint64_t at = ((window - site / SITES_PER_WINDOW) << 32) + FIRST_SITE +
+                      site % SITES_PER_WINDOW * SITE_SPACING;
+        if (ncont__stack_map(&stack->memory, size, NCONT_GUARD_SIZE, (uintptr_t)at) == NCONT_OK) {
+            stack->site = &site_claimed[site];
+            return true;
+        }
+        atomic_store(&site_claimed[site], false);
+        tries--;
+    }
+    return false;
+}
+
+static ncont_status copy_stack_create(ncont_stack **stack, size_t size) {
+    if (size > PTRDIFF_MAX)
+        return NCONT_ERROR(NCONT_ENOMEM, "cannot reserve a stack of %zu bytes", size);
+    ncont_stack *made = calloc(1, sizeof *made);
+    if (!made)
+        return NCONT_ERROR(NCONT_ENOMEM, "no memory for a stack");
+    made->size = size;
+    size = ncont__round_up(size, NCONT_GUARD_SIZE);
+    ncont_status status = map_at_site(made, size)
+                              ? NCONT_OK
+                              : ncont__stack_map(&made->memory, size, NCONT_GUARD_SIZE, 0);
+    if (status == NCONT_OK)
+        *stack = made;
+    else
+        free(made);
+    return status;
+}
+
+static void copy_stack_destroy(ncont_stack *stack) {
+    if (!stack)
+        return;
+    ncont__stack_unmap(&stack->memory);
+    if (stack->site)
+        atomic_store(stack->site, false);
+    free(stack);
+}
+
+ncont_status ncont__copy_stack_acquire(ncont_stack **stack, size_t size) {
+    for (size_t i = 0; i < POOLED_STACKS; i++) {
+        ncont_stack *pooled = atomic_load_explicit(&stack_pool[i], memory_order_relaxed)
+                                  ? atomic_exchange(&stack_pool[i], NULL)
+                                  : NULL;
+        if (pooled && pooled->size == size) {
+            *stack = pooled;
+            return NCONT_OK;
+        }
+        if (pooled)
+            copy_stack_destroy(atomic_exchange(&stack_pool[i], pooled));
+    }
+    return copy_stack_create(stack, size);
+}
+
+void ncont__copy_stack_release(ncont_stack *stack) {
+    ncont__stack_trim(&stack->memory, RESIDENT_WHILE_POOLED);
+    /* The newest goes first, and the oldest falls off the end. */
+    for (size_t i = 0; i < POOLED_STACKS && stack; i++)
+        stack = atomic_exchange(&stack_pool[i], stack);
+    copy_stack_destroy(stack);
+}
