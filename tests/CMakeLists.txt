@@ -1,0 +1,34 @@
+add_library(harness OBJECT harness/harness.c harness/posix.c harness/random_tree.c)
+target_include_directories(harness PUBLIC harness)
+target_compile_definitions(harness PUBLIC _GNU_SOURCE
+  TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data/")
+target_link_libraries(harness PUBLIC ncont::ncont)
+
+# A test passes by its closing line, since Wine can exit with 0 after a crash.
+function(add_suite name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "(^|\n)[1-9][0-9]* passed, 0 failed"
+    FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error:"
+    TIMEOUT 300)
+endfunction()
+
+# Each file of suites/ is one test, and all share one program.
+file(GLOB suites CONFIGURE_DEPENDS suites/*.c suites/*.cpp)
+add_executable(suites ${suites})
+target_link_libraries(suites PRIVATE harness)
+foreach(file ${suites})
+  get_filename_component(suite ${file} NAME_WE)
+  add_suite(${suite} suites ${suite})
+endforeach()
+
+# The linker can put failing allocators under a static library only.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT BUILD_SHARED_LIBS AND NOT CMAKE_C_FLAGS MATCHES -flto)
+  add_executable(faults faults/faults.c)
+  target_link_libraries(faults PRIVATE harness)
+  target_link_options(faults PRIVATE
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=pthread_create)
+  add_suite(faults faults faults)
+endif()
+
+include(examples.cmake)
