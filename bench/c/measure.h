@@ -1,0 +1,34 @@
+/* Timing a case beside its peer. Each benchmark prints one line for each case. */
+#ifndef NCONT_BENCH_MEASURE_H
+#define NCONT_BENCH_MEASURE_H
+
+#include <ncont/ncont.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A contender returns its answer, which must equal its peer's. */
+typedef uint64_t (*contender)(void);
+
+/* With an argument, the program runs only the cases whose names contain it. */
+void bench_select(int argc, char **argv);
+bool bench_is_selected(const char *name);
+
+double bench_seconds(void);
+
+/* Runs the two in turn, rounds times, and prints their best times and the ratio of ours to the
+   peer's. A target of zero is none. */
+void bench_compare(const char *name, contender ours, contender peer, int rounds, double target);
+
+/* For a case with no peer. */
+void bench_report(const char *name, double value, const char *unit, double target);
+
+/* Ends the program on an error. */
+void bench_check(ncont_status status);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,268 @@
+/* Search against the same algorithms as plain recursion. */
+#include "measure.h"
+
+#include <NativeContinuation.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* Read at run time by both sides, so that neither is specialised for it. */
+static volatile unsigned board_size = 12;
+static uint64_t count;
+
+static uint64_t search(void (*body)(void *), int workers, ncont_handoff handoff) {
+    ncont_search *made;
+    ncont_search_options options = {.workers = workers, .handoff = handoff};
+    ncont_stats stats;
+    bench_check(ncont_search_create(&made, body, NULL, &options));
+    bench_check(ncont_search_run(made));
+    ncont_search_stats(made, &stats);
+    ncont_search_destroy(made);
+    return stats.solutions;
+}
+
+static uint64_t count_alone(void (*body)(void *)) {
+    count = 0;
+    search(body, 1, NCONT_HANDOFF_REPLAY);
+    return count;
+}
+
+typedef void recursion(unsigned n, unsigned row, unsigned columns, unsigned left, unsigned right);
+
+static uint64_t count_plainly(recursion *place) {
+    count = 0;
+    place(board_size, 0, 0, 0, 0);
+    return count;
+}
+
+/* The free columns as a mask */
+
+static void mask_recursion(unsigned n, unsigned row, unsigned columns, unsigned left,
+                           unsigned right) {
+    if (row == n) {
+        count++;
+        return;
+    }
+    for (unsigned open = ((1U << n) - 1) & ~(columns | left | right); open; open &= open - 1) {
+        unsigned queen = open & -open;
+        mask_recursion(n, row + 1, columns | queen, (left | queen) << 1, (right | queen) >> 1);
+    }
+}
+
+static inline void place_by_mask(void) {
+    unsigned n = board_size, board = (1U << n) - 1, columns = 0, left = 0, right = 0;
+    for (unsigned row = 0; row < n; row++) {
+        unsigned queen = 1U << ncont_choose_bit(board & ~(columns | left | right));
+        columns |= queen;
+        left = (left | queen) << 1;
+        right = (right | queen) >> 1;
+    }
+}
+
+static void mask_body(void *arg) {
+    (void)arg;
+    place_by_mask();
+    count++;
+}
+
+static void emitting_mask_body(void *arg) {
+    (void)arg;
+    place_by_mask();
+    ncont_emit(NULL, 0);
+}
+
+static uint64_t mask_plain(void) {
+    return count_plainly(mask_recursion);
+}
+
+static uint64_t mask_ours(void) {
+    return count_alone(mask_body);
+}
+
+/* The free columns as an array */
+
+static inline size_t list_columns(unsigned open, size_t *list) {
+    size_t length = 0;
+    for (; open; open &= open - 1)
+        list[length++] = (size_t)__builtin_ctz(open);
+    return length;
+}
+
+static void array_recursion(unsigned n, unsigned row, unsigned columns, unsigned left,
+                            unsigned right) {
+    if (row == n) {
+        count++;
+        return;
+    }
+    size_t list[13], length = list_columns(((1U << n) - 1) & ~(columns | left | right), list);
+    for (size_t i = 0; i < length; i++) {
+        unsigned queen = 1U << list[i];
+        array_recursion(n, row + 1, columns | queen, (left | queen) << 1, (right | queen) >> 1);
+    }
+}
+
+static void __stdcall array_body(void) {
+    unsigned n = board_size, board = (1U << n) - 1, columns = 0, left = 0, right = 0;
+    for (unsigned row = 0; row < n; row++) {
+        size_t list[13], length = list_columns(board & ~(columns | left | right), list);
+        unsigned queen = 1U << AmbChoose(list, length);
+        columns |= queen;
+        left = (left | queen) << 1;
+        right = (right | queen) >> 1;
+    }
+    count++;
+}
+
+static uint64_t array_plain(void) {
+    return count_plainly(array_recursion);
+}
+
+static uint64_t array_ours(void) {
+    count = 0;
+    RunAmb(1, array_body);
+    return count;
+}
+
+/* Choose a column, then test it */
+
+static void test_recursion(unsigned n, unsigned row, unsigned columns, unsigned left,
+                           unsigned right) {
+    if (row == n) {
+        count++;
+        return;
+    }
+    for (unsigned column = 0; column < n; column++) {
+        unsigned queen = 1U << column;
+        if (!(queen & (columns | left | right)))
+            test_recursion(n, row + 1, columns | queen, (left | queen) << 1, (right | queen) >> 1);
+    }
+}
+
+static void test_body(void *arg) {
+    (void)arg;
+    unsigned n = board_size, columns = 0, left = 0, right = 0;
+    for (unsigned row = 0; row < n; row++) {
+        unsigned queen = 1U << ncont_choose(n);
+        if (queen & (columns | left | right))
+            return;
+        columns |= queen;
+        left = (left | queen) << 1;
+        right = (right | queen) >> 1;
+    }
+    count++;
+}
+
+static uint64_t test_plain(void) {
+    return count_plainly(test_recursion);
+}
+
+static uint64_t test_ours(void) {
+    return count_alone(test_body);
+}
+
+/* Two workers */
+
+static uint64_t one_replaying(void) {
+    return search(emitting_mask_body, 1, NCONT_HANDOFF_REPLAY);
+}
+
+static uint64_t two_replaying(void) {
+    return search(emitting_mask_body, 2, NCONT_HANDOFF_REPLAY);
+}
+
+static uint64_t one_copying(void) {
+    return search(emitting_mask_body, 1, NCONT_HANDOFF_COPY);
+}
+
+static uint64_t two_copying(void) {
+    return search(emitting_mask_body, 2, NCONT_HANDOFF_COPY);
+}
+
+__attribute__((noinline)) static void work(unsigned units) {
+    uint64_t state = 1;
+    for (unsigned i = 0; i < units * 2000000; i++) {
+        state = state * 6364136223846793005U + 1;
+        __asm__ volatile("" : "+r"(state));
+    }
+}
+
+static void uneven_body(void *arg) {
+    (void)arg;
+    work(ncont_choose(16) ? 1 : 15);
+    ncont_emit(NULL, 0);
+}
+
+static uint64_t uneven_ours(void) {
+    return search(uneven_body, 2, NCONT_HANDOFF_REPLAY);
+}
+
+static uint64_t long_leaf(void) {
+    work(15);
+    return 16;
+}
+
+/* Memory and start-up */
+
+__attribute__((noinline)) static void descend(unsigned *levels, unsigned depth) {
+    volatile unsigned frame[16];
+    frame[0] = ++*levels;
+    if (depth && ncont_choose(2) == 0)
+        descend(levels, depth - 1);
+    else
+        ncont_emit(NULL, 0);
+    (void)frame[0];
+}
+
+static void deep_body(void *arg) {
+    (void)arg;
+    unsigned levels = 0;
+    descend(&levels, 10000);
+}
+
+static void measure_deep_recursion(const char *name) {
+    if (!bench_is_selected(name))
+        return;
+    if (search(deep_body, 1, NCONT_HANDOFF_REPLAY) != 10001)
+        exit(1);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    bench_report(name, (double)usage.ru_maxrss * 1024 / 1e6, "MB peak, whole process", 64);
+}
+
+static void trivial_body(void *arg) {
+    (void)arg;
+    ncont_choose(2);
+    ncont_emit(NULL, 0);
+}
+
+static void measure_start_up(const char *name, int workers, double target) {
+    if (!bench_is_selected(name))
+        return;
+    double best = 1e9;
+    for (int round = 0; round < 20; round++) {
+        double start = bench_seconds();
+        for (int i = 0; i < 200; i++)
+            if (search(trivial_body, workers, NCONT_HANDOFF_REPLAY) != 2)
+                exit(1);
+        double each = (bench_seconds() - start) / 200;
+        best = each < best ? each : best;
+    }
+    bench_report(name, best * 1e6, "us", target);
+}
+
+int main(int argc, char **argv) {
+    bench_select(argc, argv);
+    measure_deep_recursion("C recursion 10,000 deep");
+    bench_compare("C 12-queens, ncont_choose_bit", mask_ours, mask_plain, 100, 1.25);
+    bench_compare("C 12-queens, AmbChoose", array_ours, array_plain, 100, 1.4);
+    bench_compare("C 12-queens, choose and test", test_ours, test_plain, 30, 3.5);
+    board_size = 13;
+    bench_compare("C 13-queens, two workers to one, replay", two_replaying, one_replaying, 30,
+                  0.55);
+    bench_compare("C 13-queens, two workers to one, copies", two_copying, one_copying, 30, 0.55);
+    bench_compare("C sixteen uneven leaves, to the long one", uneven_ours, long_leaf, 15, 1.25);
+    measure_start_up("C trivial search, one worker", 1, 5);
+    measure_start_up("C trivial search, two workers", 2, 100);
+    return 0;
+}
