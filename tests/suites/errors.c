@@ -75,10 +75,11 @@ static void endless_loop(void *width) {
 
 __attribute__((noinline)) static void endless_recursion(void *width) {
     volatile char frame[200];
-    frame[0] = 0;
-    if (ncont_choose(*(const size_t *)width) == 0)
+    size_t count = *(const size_t *)width;
+    frame[count] = 0; /* with a constant index, clang keeps just that element */
+    if (ncont_choose(count) == 0)
         endless_recursion(width);
-    (void)frame[0];
+    (void)frame[count];
 }
 
 TEST(an_endless_chain_of_choices_ends_with_an_error) {
