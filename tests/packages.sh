@@ -2,7 +2,7 @@
 # Sourced by the test and lint scripts.
 
 # need COMMAND:PACKAGE... installs the Debian package of each missing command, or names it.
-# A COMMAND that starts with / is a file.
+# A COMMAND that starts with / is a file. A PACKAGE may end in :i386.
 need() {
     local pair missing=()
     for pair in "$@"; do
@@ -14,6 +14,7 @@ need() {
         echo "Please install these, as Debian names them: ${missing[*]}" >&2
         return 1
     fi
+    [[ "${missing[*]} " != *":i386 "* ]] || dpkg --add-architecture i386
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
