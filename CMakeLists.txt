@@ -10,6 +10,15 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
 endif()
 
+# On an unsupported platform, stop with the header's own line.
+file(CONFIGURE OUTPUT platform.c CONTENT
+  "#include \"${PROJECT_SOURCE_DIR}/native/include/ncont/platform.h\"\nint main(void) { return 0; }\n")
+try_compile(ncont_supported ${PROJECT_BINARY_DIR} ${PROJECT_BINARY_DIR}/platform.c
+  OUTPUT_VARIABLE platform_errors)
+if(platform_errors MATCHES "ncont supports only[^\"\n]*")
+  message(FATAL_ERROR " ${CMAKE_MATCH_0}")
+endif()
+
 # These reach this folder's own targets only.
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
@@ -31,6 +40,9 @@ add_library(ncont::ncont ALIAS ncont)
 target_include_directories(ncont PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>)
 target_compile_definitions(ncont PRIVATE ${backend_macro})
 target_link_libraries(ncont PUBLIC Threads::Threads)
+if(NCONT_BACKEND STREQUAL ucontext)
+  target_link_libraries(ncont PRIVATE m)
+endif()
 set_target_properties(ncont PROPERTIES
   C_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON

@@ -8,6 +8,10 @@
 
 #include "compiler.h"
 
+#ifdef __aarch64__
+#include "../arm64/signing.h"
+#endif
+
 /* A suspended call: the registers that a callee must preserve, and the return address, pushed on
    the caller's stack. Its address is the lowest live byte of that stack. */
 struct frame;
@@ -55,7 +59,11 @@ NCONT_HIDDEN NCONT_NORETURN void ncont__arch_resume(char *base, struct frame *fr
 /* False where return addresses or stack cookies are bound to the stack pointer, so that a copy
    cannot run under another base. */
 static inline bool ncont__arch_copies_can_move(void) {
+#ifdef __aarch64__
+    return !ncont__signs_return_addresses();
+#else
     return true;
+#endif
 }
 
 #endif

@@ -6,12 +6,18 @@
 #define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+#include "../include/ncont/platform.h"
+
+#ifdef NCONT_SUPPORTED_
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "../base/error.c"
 
 #include "../posix/file.c"
 #include "../posix/memory.c"
 #include "../posix/thread.c"
+#ifdef NCONT_BACKEND_UCONTEXT
+#include "../posix/ucontext_backend.c"
+#endif
 
 #include "../stack/copy_stack.c"
 
@@ -44,3 +50,4 @@
 #include "../search/undo.c"
 #include "../search/worker.c"
 /* NOLINTEND(bugprone-suspicious-include) */
+#endif

@@ -1,14 +1,25 @@
 /* The library's assembly as one file, to be built with ncont.c beside it. */
+#include "../include/ncont/platform.h"
 #include "../x64/fast_choice.h"
 
+#ifdef NCONT_SUPPORTED_
+
+#if defined(__aarch64__)
+#include "../arm64/aapcs.inc"
+
+#include "../arm64/aapcs.S"
+#else
 #include "../x64/sysv.inc"
 
 #include "../x64/sysv.S"
+#endif
 
 #if NCONT_FAST_CHOICE
 #include "../x64/fast_choice.S"
 #else
 #include "../search/entries.S"
+#endif
+
 #endif
 
 #ifdef __ELF__

@@ -20,3 +20,24 @@ build_with() {
 hardening() {
     echo -fstack-protector-all -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-clash-protection
 }
+
+need_x86() {
+    need i686-linux-gnu-g++:g++-i686-linux-gnu /lib/ld-linux.so.2:libc6:i386 \
+        /usr/lib/i386-linux-gnu/libstdc++.so.6:libstdc++6:i386
+}
+
+need_arm64() {
+    need aarch64-linux-gnu-g++:g++-aarch64-linux-gnu qemu-aarch64:qemu-user
+}
+
+# on_arm64 CPU_MODEL makes the later steps build for arm64, and run under qemu.
+on_arm64() {
+    export GOARCH=arm64 CC=aarch64-linux-gnu-gcc QEMU_LD_PREFIX=/usr/aarch64-linux-gnu \
+        QEMU_CPU=$1 NCONT_TEST_SLOW=1
+}
+
+# build_for_arm64 takes the arguments of build_with.
+build_for_arm64() {
+    build_with "$@" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+        -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64
+}

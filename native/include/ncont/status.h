@@ -2,11 +2,7 @@
 #ifndef NCONT_STATUS_H
 #define NCONT_STATUS_H
 
-#if !(defined(__linux__) || defined(_WIN32)) ||                                                    \
-    !(defined(__x86_64__) || defined(_M_X64) || defined(__i386__) || defined(_M_IX86) ||           \
-      (defined(__aarch64__) && defined(__linux__)))
-#error "ncont supports only Linux on x86, x64 and arm64, and Windows on x86 and x64"
-#endif
+#include "platform.h"
 
 #if defined(_WIN32) && defined(NCONT_BUILDING_SHARED)
 #define NCONT_API __declspec(dllexport)

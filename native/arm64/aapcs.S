@@ -1,0 +1,128 @@
+/* The primitives of base/arch.h for arm64 under the AAPCS64 ABI. */
+
+/* Claims landing pads, and no more: this code signs no return address, and its jumps would break a
+   guarded control stack. */
+    .pushsection .note.gnu.property, "a"
+    .p2align 3
+    .word 4, 16, 5 /* the sizes of the name and of the data; NT_GNU_PROPERTY_TYPE_0 */
+    .asciz "GNU"
+    .word 0xc0000000, 4 /* GNU_PROPERTY_AARCH64_FEATURE_1_AND, and its size */
+    .word 1, 0          /* GNU_PROPERTY_AARCH64_FEATURE_1_BTI, and padding */
+    .popsection
+
+/* A personality routine that ends the search for a handler, so that C++ calls std::terminate. */
+FUNCTION ncont__arch_stop_exception
+    mov w0, #3 /* _URC_FATAL_PHASE1_ERROR */
+    ret
+END ncont__arch_stop_exception
+
+/* x0: from, x1: top, x2: entry, x3: arg
+
+       old stack                new stack
+       caller's stack           padding     <- top - 8
+       frame      <- *from      from        <- sp, at the call of entry */
+FUNCTION ncont__arch_enter
+    PUSH_FRAME
+    mov x9, sp
+    str x9, [x0]
+    str x0, [x1, #-16]!
+    mov x0, x3
+    b .Lto_new_stack
+END ncont__arch_enter
+
+/* The outermost frame of each of our stacks. It is marked as a signal frame, the one kind after
+   which gdb accepts a caller at a lower address. */
+FUNCTION ncont__arch_stack_bottom
+    .cfi_signal_frame
+    CFI_STOP_EXCEPTIONS
+    CFI_AT_FRAME
+.Lto_new_stack:
+    mov sp, x1
+    /* CFA = **sp + FRAME_SIZE */
+    .cfi_escape DW_CFA_def_cfa_expression, 7, DW_OP_breg_sp, 0, DW_OP_deref, DW_OP_deref, DW_OP_plus_uconst, FRAME_SIZE_ULEB128
+    mov x29, #0 /* ends a walk by frame pointers: the resumer's frame may move */
+    blr x2
+    mov sp, x0
+    POP_FRAME
+    ret
+END ncont__arch_stack_bottom
+
+/* x0: from, x1: to
+
+       this stack               other stack
+       caller's stack           its caller's stack
+       frame      <- *from      frame       <- to */
+FUNCTION ncont__arch_switch
+    PUSH_FRAME
+    mov x9, sp
+    str x9, [x0]
+    mov sp, x1
+    POP_FRAME
+    ret
+END ncont__arch_switch
+
+/* x0: where to store the base, x1: body, x2: arg, x3: on_return
+
+       caller's stack
+       frame
+       up to a page, unused
+       base             <- sp, at each call of the body and of on_return */
+FUNCTION ncont__arch_run
+    CFI_STOP_EXCEPTIONS
+    PUSH_FRAME
+    mov x9, sp
+    .cfi_def_cfa_register x9
+    sub x10, x9, #64
+    and sp, x10, #-4096
+    stp x3, x9, [sp, #BASE_ON_RETURN]
+    CFI_BASE_IN DW_OP_breg_sp
+    stp x29, x30, [sp, #BASE_LINK]
+    add x29, sp, #BASE_LINK
+    mov x10, sp
+    str x10, [x0]
+    mov x9, x1
+    mov x0, x2
+.Lcall_under_base:
+    blr x9
+    ldr x9, [sp, #BASE_ON_RETURN]
+    blr x9
+    brk #0
+END ncont__arch_run
+
+/* x0: base. Pops the frame that ncont__arch_run pushed. */
+FUNCTION ncont__arch_leave
+    ldr x9, [x0, #BASE_CALLER]
+    mov sp, x9
+    POP_FRAME
+    ret
+END ncont__arch_leave
+
+/* x0: base, x1: frame, x2: fill, x3: arg
+
+   Goes through the call that started the body, which puts the body's return address back on the
+   return predictor. */
+FUNCTION ncont__arch_resume
+    CFI_BASE_IN DW_OP_breg_x0
+    add x29, x0, #BASE_LINK
+    mov sp, x0
+    adr x9, ncont__arch_refill
+    b .Lcall_under_base
+END ncont__arch_resume
+
+/* Registers as for ncont__arch_resume.
+
+       base             <- x19
+       dead, until fill has written it
+       frame            <- sp, at the call of fill */
+FUNCTION ncont__arch_refill
+    CFI_BASE_IN DW_OP_breg_x0
+    mov x19, x0
+    CFI_BASE_IN DW_OP_breg_x19
+    mov sp, x1
+    mov x0, x3
+    blr x2
+    bl 1f /* gives the ret below an entry of the predictor to use up, in place of the body's */
+    brk #0
+1:  POP_FRAME
+    ret
+END ncont__arch_refill
