@@ -152,6 +152,8 @@ const int64_t *ncont__frontier_bound(const struct frontier *frontier);
 /* The bit of the attention word that only asks for a donation. A worker with no untried alternative
    may ignore it. */
 #define NCONT_ATTENTION_HUNGRY 1U
+/* The bit that says that the run is ending, and not merely pausing. */
+#define NCONT_ATTENTION_HALT 8U
 
 /* Waits for a branch. False when the run is over for this worker. */
 bool ncont__seat_take(struct seat *seat, struct assignment *assignment);

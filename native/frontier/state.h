@@ -11,7 +11,7 @@ enum {
     ATTENTION_HUNGRY = NCONT_ATTENTION_HUNGRY, /* the queue is short of its stock */
     ATTENTION_STOP = 2,                        /* asked for without the lock; not yet acted on */
     ATTENTION_OUTER_STOP = 4,                  /* the same, by the enclosing search */
-    ATTENTION_HALT = 8,                        /* the run is ending */
+    ATTENTION_HALT = NCONT_ATTENTION_HALT,     /* the run is ending */
     ATTENTION_PAUSE = 16,                      /* the watcher wants every branch, to save them */
     ATTENTION_REPORT = 32,                     /* the watcher wants counts */
     ATTENTION_OPEN_UP = 64                     /* each branch is followed for one step only */

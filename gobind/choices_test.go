@@ -1,0 +1,184 @@
+package gobind_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/ncont/ncont/gobind"
+)
+
+func wantSolutions[T comparable](t *testing.T, body func(*gobind.Amb, func(T)), want ...T) {
+	t.Helper()
+	for _, workers := range workerCounts {
+		if got, err := collect(gobind.Solutions(t.Context(), workers, body, gobind.Ordered())); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%d workers: got %v, %v; want %v", workers, got, err, want)
+		}
+	}
+}
+
+func TestAmbChooseReturnsEachValue(t *testing.T) {
+	wantSolutions(t, func(a *gobind.Amb, emit func(string)) {
+		emit(fmt.Sprint(gobind.AmbChoose(a, "x", "y"), gobind.AmbChoose(a, 1.5, 2)))
+	}, "x1.5", "x2", "y1.5", "y2")
+}
+
+func TestAChoiceAmongNothingEndsTheBranch(t *testing.T) {
+	wantSolutions(t, func(a *gobind.Amb, emit func(int)) {
+		which := a.Choose(5)
+		switch which {
+		case 0:
+			a.Choose(0)
+		case 1:
+			a.Choose(-3)
+		case 2:
+			gobind.AmbChoose[string](a)
+		case 3:
+			a.Fail()
+		}
+		emit(which)
+	}, 4)
+}
+
+func TestRecoveringDoesNotReviveABranch(t *testing.T) {
+	wantSolutions(t, func(a *gobind.Amb, emit func(int)) {
+		for i := range a.Each(3) {
+			panicOf(func() { a.Choose(i % 2) })
+			emit(i)
+			emit(10 + a.Choose(2))
+		}
+	}, 1, 10, 11)
+}
+
+func TestChooseIfRunsTheBodyOncePerAcceptedValue(t *testing.T) {
+	for _, n := range []int{8, 64, 65, 3000} {
+		var got []int
+		_, err := gobind.RunAmb(t.Context(), 1, func(a *gobind.Amb) {
+			got = append(got, -1)
+			got[len(got)-1], _ = a.ChooseIf(n, func(i int) bool { return i == 2 || i == n-3 })
+		})
+		if err != nil || !slices.Equal(got, []int{2, n - 3}) {
+			t.Errorf("among %d: %v, %v", n, got, err)
+		}
+	}
+}
+
+func TestTheBodyGoesOnAfterChooseIfFindsNothing(t *testing.T) {
+	for _, n := range []int{-1, 0, 5, 100} {
+		wantSolutions(t, func(a *gobind.Amb, emit func(int)) {
+			if _, ok := a.ChooseIf(n, func(int) bool { return false }); !ok {
+				i, _ := a.ChooseIf(n+10, func(i int) bool { return i == 1 || i == 3 })
+				emit(i)
+			}
+		}, 1, 3)
+	}
+}
+
+func TestAVastChooseIfCanBeStopped(t *testing.T) {
+	for _, accepted := range []int{-1, 7} {
+		got, err := collect(gobind.Solutions(t.Context(), 1, func(a *gobind.Amb, emit func(int)) {
+			a.Choose(math.MaxInt)
+			if i, ok := a.ChooseIf(math.MaxInt, func(i int) bool { return i == accepted }); ok {
+				emit(i)
+			}
+		}, gobind.MaxTime(20*time.Millisecond)))
+		wantError(t, err, gobind.ErrStopped, "time limit")
+		if slices.ContainsFunc(got, func(i int) bool { return i != accepted }) {
+			t.Errorf("got %v", got)
+		}
+	}
+}
+
+func TestEachRunsTheBodyOnce(t *testing.T) {
+	runs := 0
+	stats, err := gobind.RunAmb(t.Context(), 1, func(a *gobind.Amb) {
+		runs++
+		for i := range a.Each(10) {
+			for j := range a.Each(i) {
+				a.Sum(0, int64(j))
+			}
+		}
+	})
+	if err != nil || runs != 1 || sum(t, stats) != 120 || stats.Nodes != 1+10+45 {
+		t.Errorf("%d runs, %+v, %v", runs, stats, err)
+	}
+}
+
+func TestLeavingEachEndsOnlyThatBranch(t *testing.T) {
+	wantSolutions(t, func(a *gobind.Amb, emit func(int)) {
+		state := 0
+		for i := range a.Each(2) {
+			for j := range a.Each(2) {
+				state += 10*i + j
+				emit(state)
+				if j == 1 {
+					break // with its change not undone
+				}
+				state -= 10*i + j
+			}
+		}
+	}, 0, 1, 10, 11)
+}
+
+func TestGoingOnAfterEachIsAnError(t *testing.T) {
+	for call, goOn := range map[string]func(*gobind.Amb, func(int)){
+		"Choose":   func(a *gobind.Amb, _ func(int)) { a.Choose(2) },
+		"ChooseIf": func(a *gobind.Amb, _ func(int)) { a.ChooseIf(2, func(int) bool { return false }) },
+		"Each":     func(a *gobind.Amb, _ func(int)) { _ = slices.Collect(a.Each(2)) },
+		"emit":     func(_ *gobind.Amb, emit func(int)) { emit(1) },
+		"Sum":      func(a *gobind.Amb, _ func(int)) { a.Sum(0, 1) },
+		"Offer":    func(a *gobind.Amb, _ func(int)) { gobind.Offer(a, 1, 1) },
+	} {
+		for n := range 3 {
+			search := newSearch(t, 1+n, func(a *gobind.Amb, emit func(int)) {
+				for range a.Each(2) {
+					for i := range a.Each(n) {
+						if i == 1 {
+							break
+						}
+					}
+					goOn(a, emit)
+				}
+			})
+			for range 2 {
+				wantError(t, search.Run(t.Context(), nil), gobind.ErrAfterEach, call+" was called after an Each loop")
+			}
+		}
+	}
+}
+
+func TestReplayingLastsUntilTheLastChoice(t *testing.T) {
+	var got []bool
+	stats, err := gobind.RunAmb(t.Context(), 1, func(a *gobind.Amb) {
+		a.Choose(1)
+		got = append(got, a.Replaying())
+		a.Choose(2)
+		got = append(got, a.Replaying())
+	})
+	if err != nil || !slices.Equal(got, []bool{false, false, true, false}) || stats.Replayed != 1 {
+		t.Errorf("%v, %+v, %v", got, stats, err)
+	}
+}
+
+func TestWorkersShareTheWork(t *testing.T) {
+	const workers = 3
+	arrived := make(chan int, workers)
+	everyone := make(chan struct{})
+	go func() {
+		for range workers {
+			<-arrived
+		}
+		close(everyone)
+	}()
+	stats, err := gobind.RunAmb(t.Context(), workers, func(a *gobind.Amb) {
+		a.Choose(workers)
+		arrived <- a.Worker()
+		<-everyone
+		a.Sum(0, 1<<a.Worker())
+	})
+	if err != nil || sum(t, stats) != 1<<workers-1 || stats.Handoffs == 0 || stats.Workers != workers {
+		t.Errorf("%+v, %v", stats, err)
+	}
+}

@@ -1,0 +1,23 @@
+// Package gobind explores every alternative of straight-line code, on all cores.
+//
+// A body makes choices through its [Amb], and fails by returning:
+//
+//	triples := gobind.Solutions(ctx, gobind.UseNumOfProcessors, func(a *gobind.Amb, emit func([3]int)) {
+//		x, y, z := 1+a.Choose(20), 1+a.Choose(20), 1+a.Choose(20)
+//		if x < y && x*x+y*y == z*z {
+//			emit([3]int{x, y, z})
+//		}
+//	})
+//
+// Go stacks cannot be copied, so the body runs again from the top for each branch, along the path
+// of choices that leads there. The same choices must lead to the same next choice. Until the last
+// choice of that path returns the body is being replayed, and its emits, sums and offers do nothing.
+//
+// [RunAmb] and [Solutions] run a search once. A [Search] can also be stopped and continued, saved,
+// and split. [RunAmbC] and [NewSearchC] run a C body, whose stack is copied.
+package gobind
+
+import (
+	_ "github.com/ncont/ncont/gobind/internal/needscgo" // names the cause without cgo
+	_ "github.com/ncont/ncont/native"                   // ties the build to the C sources
+)

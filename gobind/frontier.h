@@ -1,0 +1,139 @@
+/* The frontier's calls, shaped for cgo. A goroutine may change threads between two calls, so the
+   thread-local cause of an error is copied out by the call that met it. Results come back by value,
+   since a Go variable whose address C sees moves to the heap. */
+#ifndef NCONT_GOBIND_FRONTIER_H
+#define NCONT_GOBIND_FRONTIER_H
+
+#include "../native/search/search.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct verdict {
+    ncont_status status;
+    char cause[NCONT_ERROR_SIZE]; /* set only for an error */
+};
+
+static inline struct verdict verdict_of(ncont_status status) {
+    struct verdict verdict = {status, ""};
+    if (status < 0)
+        memcpy(verdict.cause, ncont_last_error(), strlen(ncont_last_error()) + 1);
+    return verdict;
+}
+
+struct creation {
+    struct verdict verdict;
+    ncont_search *search; /* null for a Go body */
+    struct frontier *frontier;
+    const struct frontier_settings *settings;
+    const uint32_t *attention;
+    const int64_t *bound;
+};
+
+/* A null body stands for a Go one. */
+static inline struct creation go_create(ncont_search_options options, void (*body)(void *),
+                                        void *arg, enum delivery delivery, bool wants_progress) {
+    struct creation made = {0};
+    struct frontier_client client = {.delivery = delivery, .wants_progress = wants_progress};
+    made.verdict = verdict_of(
+        body ? ncont__search_create(&made.search, body, arg, &options, delivery, wants_progress)
+             : ncont__frontier_create(&made.frontier, &options, &client));
+    if (made.verdict.status != NCONT_OK)
+        return made;
+    if (body)
+        made.frontier = ncont__search_frontier(made.search);
+    made.settings = ncont__frontier_settings(made.frontier);
+    made.attention = ncont__frontier_attention(made.frontier);
+    made.bound = ncont__frontier_bound(made.frontier);
+    return made;
+}
+
+static inline struct verdict go_begin(struct frontier *frontier, ncont_search *search,
+                                      size_t parts) {
+    return verdict_of(search ? ncont__search_begin(search, parts)
+                             : ncont__frontier_begin(frontier, parts));
+}
+
+static inline struct verdict go_end(struct frontier *frontier, ncont_search *search) {
+    return verdict_of(search ? ncont__search_end(search) : ncont__frontier_end(frontier));
+}
+
+static inline struct verdict go_save(struct frontier *frontier, const char *file) {
+    return verdict_of(ncont__frontier_save(frontier, file));
+}
+
+static inline struct verdict go_load(struct frontier *frontier, const char *file) {
+    return verdict_of(ncont__frontier_load(frontier, file));
+}
+
+static inline struct verdict go_write_parts(struct frontier *frontier, size_t parts,
+                                            const char *prefix) {
+    return verdict_of(ncont__frontier_write_parts(frontier, parts, prefix));
+}
+
+static inline struct verdict go_write_tree(struct frontier *frontier, const char *file) {
+    return verdict_of(ncont__frontier_write_tree(frontier, file));
+}
+
+static inline ncont_stats go_stats(struct frontier *frontier) {
+    ncont_stats stats;
+    ncont__frontier_stats(frontier, &stats);
+    return stats;
+}
+
+struct total {
+    int64_t value;
+    bool fits;
+};
+
+static inline void go_sums(struct frontier *frontier, struct total *totals, size_t count) {
+    for (size_t slot = 0; slot < count; slot++)
+        totals[slot].fits = ncont__frontier_sum(frontier, slot, &totals[slot].value) == NCONT_OK;
+}
+
+struct best {
+    bool found;
+    int64_t cost;
+    const void *data;
+    size_t size;
+};
+
+static inline struct best go_best(struct frontier *frontier) {
+    struct best best = {0};
+    best.found = ncont__frontier_best(frontier, &best.cost, &best.data, &best.size);
+    return best;
+}
+
+struct taking {
+    bool found;
+    struct assignment assignment;
+};
+
+static inline struct taking go_take(struct seat *seat) {
+    struct taking taking = {0};
+    taking.found = ncont__seat_take(seat, &taking.assignment);
+    return taking;
+}
+
+/* Donates if asked to. True if the worker must suspend. */
+static inline bool go_attend(struct seat *seat, struct step *steps, size_t length) {
+    size_t oldest;
+    enum order order = ncont__seat_attend(seat, steps, length, &oldest);
+    if (order == ORDER_DONATE)
+        ncont__seat_donate(seat, steps, oldest, NULL);
+    return order == ORDER_SUSPEND;
+}
+
+struct offering {
+    bool stored;
+    bool improved;
+};
+
+static inline struct offering go_offer(struct seat *seat, int64_t cost, const void *data,
+                                       size_t size) {
+    struct offering offering = {0};
+    offering.stored = ncont__seat_offer(seat, cost, data, size, &offering.improved);
+    return offering;
+}
+
+#endif
