@@ -33,13 +33,14 @@ if(NOT (NCONT_BACKEND STREQUAL asm OR (NCONT_BACKEND STREQUAL ucontext AND NOT W
 endif()
 string(TOUPPER NCONT_BACKEND_${NCONT_BACKEND} backend_macro)
 
-find_package(Threads REQUIRED)
-
 add_library(ncont native/unity/ncont.c native/unity/ncont_asm.S)
 add_library(ncont::ncont ALIAS ncont)
 target_include_directories(ncont PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/native/include>)
 target_compile_definitions(ncont PRIVATE ${backend_macro})
-target_link_libraries(ncont PUBLIC Threads::Threads)
+if(NOT WIN32)
+  find_package(Threads REQUIRED)
+  target_link_libraries(ncont PUBLIC Threads::Threads)
+endif()
 if(NCONT_BACKEND STREQUAL ucontext)
   target_link_libraries(ncont PRIVATE m)
 endif()

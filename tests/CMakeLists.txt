@@ -1,4 +1,5 @@
-add_library(harness OBJECT harness/harness.c harness/posix.c harness/random_tree.c)
+add_library(harness OBJECT harness/harness.c harness/random_tree.c
+  harness/$<IF:$<BOOL:${WIN32}>,windows,posix>.c)
 target_include_directories(harness PUBLIC harness)
 target_compile_definitions(harness PUBLIC _GNU_SOURCE
   TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data/")

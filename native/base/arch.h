@@ -20,7 +20,8 @@ struct frame;
 
 /* Suspends the caller into *from, and calls entry(arg) on the stack that ends at top, which is
    aligned to 16. Resumes the frame that entry returns. A backtrace goes on from entry to whatever
-   *from then holds; an exception stops there, and terminates the program. */
+   *from then holds; an exception stops there, and terminates the program. On Windows top
+   comes from ncont__stack_entrance, and a backtrace ends at entry. */
 NCONT_HIDDEN void ncont__arch_enter(struct frame **from, char *top, struct frame *(*entry)(void *),
                                     void *arg);
 

@@ -5,6 +5,14 @@
 #include "arch.h"
 #include "os.h"
 
+#ifdef _WIN32
+#include "../win/entrance.h"
+#else
+static inline char *ncont__stack_entrance(const struct stack_memory *memory) {
+    return memory->high;
+}
+#endif
+
 struct backend_context {
     struct frame *frame;
     struct backend_context *(*entry)(void *);
@@ -21,7 +29,7 @@ static inline void ncont__backend_enter(struct backend_context *from, struct bac
                                         struct backend_context *(*entry)(void *), void *arg) {
     to->entry = entry;
     to->arg = arg;
-    ncont__arch_enter(&from->frame, stack->high, ncont__backend_main, to);
+    ncont__arch_enter(&from->frame, ncont__stack_entrance(stack), ncont__backend_main, to);
 }
 
 static inline void ncont__backend_switch(struct backend_context *from, struct backend_context *to) {

@@ -1,11 +1,12 @@
 #include "error.h"
+#include "thread_local.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local char last_error[NCONT_ERROR_SIZE];
+static NCONT_THREAD_LOCAL char last_error[NCONT_ERROR_SIZE];
 
 const char *ncont_strerror(ncont_status status) {
     switch (status) {
@@ -42,7 +43,7 @@ const char *ncont_strerror(ncont_status status) {
 /* Not inlined, so that code which changes threads cannot keep the address. */
 NCONT_NOINLINE const char *ncont_last_error(void) {
     __asm__ volatile("");
-    return last_error;
+    return NCONT_THIS_THREAD(last_error);
 }
 
 NCONT_NOINLINE void ncont__set_error(const char *format, ...) {
@@ -51,7 +52,7 @@ NCONT_NOINLINE void ncont__set_error(const char *format, ...) {
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    memcpy(last_error, text, strlen(text) + 1);
+    memcpy(NCONT_THIS_THREAD(last_error), text, strlen(text) + 1);
 }
 
 void ncont__abort(const char *call, const char *format, ...) {

@@ -46,6 +46,9 @@ struct stack_memory {
     char *low;
     char *high;
     size_t guard_size;
+#ifdef _WIN32
+    struct os_stack *os; /* null for memory that did not come from ncont__stack_map */
+#endif
 };
 
 /* size and guard_size are multiples of the page size. With at != 0 the reservation starts exactly

@@ -1,19 +1,17 @@
 #include "activation.h"
 
 #include "../base/error.h"
+#include "../base/thread_local.h"
 
-/* The initial-exec model needs no call into the dynamic linker, which would want kilobytes of
-   stack. */
-NCONT_USED_BY_ASM _Thread_local struct activation *ncont__activation
-    __attribute__((tls_model("initial-exec")));
+NCONT_USED_BY_ASM NCONT_THREAD_LOCAL struct activation *ncont__activation NCONT_INITIAL_EXEC;
 
 NCONT_NOINLINE struct activation *ncont__activation_top(void) {
     __asm__ volatile("" ::: "memory"); /* or it counts as pure, and two calls may be merged */
-    return ncont__activation;
+    return NCONT_THIS_THREAD(ncont__activation);
 }
 
 NCONT_NOINLINE void ncont__activation_set(struct activation *activation) {
-    ncont__activation = activation;
+    NCONT_THIS_THREAD(ncont__activation) = activation;
 }
 
 struct activation *ncont__activation_find(enum activation_kind kind) {

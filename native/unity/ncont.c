@@ -12,11 +12,23 @@
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "../base/error.c"
 
+#ifdef _WIN32
+#include "../win/error.c"
+#include "../win/file.c"
+#include "../win/memory.c"
+#include "../win/thread.c"
+#ifdef NCONT_BACKEND_FIBER
+#include "../win/fiber_backend.c"
+#else
+#include "../win/asm_stack.c"
+#endif
+#else
 #include "../posix/file.c"
 #include "../posix/memory.c"
 #include "../posix/thread.c"
 #ifdef NCONT_BACKEND_UCONTEXT
 #include "../posix/ucontext_backend.c"
+#endif
 #endif
 
 #include "../stack/copy_stack.c"

@@ -8,6 +8,14 @@
 #include "../arm64/aapcs.inc"
 
 #include "../arm64/aapcs.S"
+#elif defined(__i386__)
+#include "../x86/x86.inc"
+
+#include "../x86/x86.S"
+#elif defined(_WIN32)
+#include "../x64/win.inc"
+
+#include "../x64/win.S"
 #else
 #include "../x64/sysv.inc"
 

@@ -1,0 +1,50 @@
+/* <windows.h>, and what the files of this folder share. */
+#ifndef NCONT_WIN_API_H
+#define NCONT_WIN_API_H
+
+#include "../base/error.h"
+#include "../base/os.h"
+
+#ifndef WIN32_LEAN_AND_MEAN
+#define WIN32_LEAN_AND_MEAN
+#endif
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#include <windows.h>
+
+/* In the unity build these 16-bit keywords would reach portable code. */
+#undef near
+#undef far
+#undef NEAR
+#undef FAR
+#define NEAR
+#define FAR
+
+struct error_text {
+    char text[NCONT_ERROR_SIZE];
+};
+
+/* The system's words for a GetLastError code, in UTF-8. */
+struct error_text ncont__error_text(DWORD error);
+
+#define NCONT_PAGE_SIZE ((size_t)4096)
+
+/* As many as the system gives a thread, so that an exception's record cannot jump them. */
+#define NCONT_GUARD_PAGES_SIZE (3 * NCONT_PAGE_SIZE)
+
+/* The least to reserve below a stack. Windows raises its overflow this far above the bottom. */
+#define NCONT_MIN_GUARD_SIZE (NCONT_GUARD_PAGES_SIZE + 2 * NCONT_PAGE_SIZE)
+
+/* Puts the guard pages under limit, a committed page, and gives back whatever is below them. */
+bool ncont__stack_arm(const struct os_stack *stack, char *limit);
+
+/* Where a stack whose committed pages end at limit should end, to hold its top keep bytes only. */
+char *ncont__stack_kept_limit(const struct stack_memory *memory, char *limit, size_t keep);
+
+/* The SEH handler of each stack's outermost frame, and of each base. */
+NCONT_USED_BY_ASM EXCEPTION_DISPOSITION ncont__stop_exception(EXCEPTION_RECORD *exception,
+                                                              void *frame, CONTEXT *context,
+                                                              void *dispatcher);
+
+#endif

@@ -1,0 +1,51 @@
+/* The stacks of the asm backend: one reservation each, laid out as a thread's is. */
+#include "api.h"
+#include "entrance.h"
+
+#include <stdlib.h>
+
+ncont_status ncont__stack_map(struct stack_memory *memory, size_t size, size_t guard_size,
+                              uintptr_t at) {
+    guard_size = ncont__max(guard_size, NCONT_MIN_GUARD_SIZE);
+    struct os_stack *stack = malloc(sizeof *stack);
+    if (!stack)
+        return NCONT_ERROR(NCONT_ENOMEM, "no memory for a stack");
+    char *bottom = VirtualAlloc((void *)at, guard_size + size, MEM_RESERVE, PAGE_READWRITE);
+    if (bottom) {
+        char *top = bottom + guard_size + size;
+        *stack = (struct os_stack){.top = top, .limit = top - NCONT_PAGE_SIZE, .bottom = bottom};
+        *memory = (struct stack_memory){
+            .low = top - size, .high = top, .guard_size = guard_size, .os = stack};
+        if (VirtualAlloc(stack->limit, NCONT_PAGE_SIZE, MEM_COMMIT, PAGE_READWRITE) &&
+            ncont__stack_arm(stack, stack->limit))
+            return NCONT_OK;
+    }
+    ncont__set_error("cannot reserve a stack of %zu bytes: %s", size,
+                     ncont__error_text(GetLastError()).text);
+    if (bottom)
+        VirtualFree(bottom, 0, MEM_RELEASE);
+    free(stack);
+    return NCONT_ENOMEM;
+}
+
+void ncont__stack_unmap(const struct stack_memory *memory) {
+    VirtualFree(memory->os->bottom, 0, MEM_RELEASE);
+    free(memory->os);
+}
+
+/* Where the committed pages end, for a stack whose last code never returned to say so. */
+static char *find_limit(const struct os_stack *stack) {
+    MEMORY_BASIC_INFORMATION region;
+    char *start = stack->bottom;
+    while (VirtualQuery(start, &region, sizeof region) && start + region.RegionSize < stack->top)
+        start += region.RegionSize;
+    return start;
+}
+
+void ncont__stack_trim(const struct stack_memory *memory, size_t keep) {
+    struct os_stack *stack = memory->os;
+    char *limit = stack->limit ? stack->limit : find_limit(stack);
+    stack->limit = ncont__stack_kept_limit(memory, limit, keep);
+    if (stack->limit != limit)
+        ncont__stack_arm(stack, stack->limit); /* commits nothing new, so it cannot fail */
+}

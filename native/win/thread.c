@@ -1,0 +1,99 @@
+#include "api.h"
+
+#include <errno.h>
+#include <process.h>
+#include <string.h>
+
+#define NANOSECONDS 1000000000U
+#define NANOSECONDS_PER_MS 1000000U
+
+_Static_assert(sizeof(SRWLOCK) == sizeof(struct os_mutex) &&
+                   sizeof(CONDITION_VARIABLE) == sizeof(struct os_condition),
+               "types.h");
+
+void ncont__mutex_init(struct os_mutex *mutex) {
+    InitializeSRWLock((SRWLOCK *)mutex);
+}
+
+void ncont__mutex_destroy(struct os_mutex *mutex) {
+    (void)mutex; /* it owns nothing */
+}
+
+void ncont__mutex_lock(struct os_mutex *mutex) {
+    AcquireSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+void ncont__mutex_unlock(struct os_mutex *mutex) {
+    ReleaseSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+void ncont__condition_init(struct os_condition *condition) {
+    InitializeConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+void ncont__condition_destroy(struct os_condition *condition) {
+    (void)condition; /* it owns nothing */
+}
+
+static DWORD milliseconds_until(uint64_t deadline) {
+    if (deadline == NCONT_NEVER)
+        return INFINITE;
+    uint64_t now = ncont__now();
+    uint64_t wait = deadline > now ? (deadline - now - 1) / NANOSECONDS_PER_MS + 1 : 0;
+    return wait < INFINITE ? (DWORD)wait : INFINITE - 1;
+}
+
+void ncont__condition_wait(struct os_condition *condition, struct os_mutex *mutex,
+                           uint64_t deadline) {
+    SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex,
+                              milliseconds_until(deadline), 0);
+}
+
+void ncont__condition_signal(struct os_condition *condition) {
+    WakeConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+void ncont__condition_broadcast(struct os_condition *condition) {
+    WakeAllConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+static unsigned __stdcall thread_main(void *self) {
+    const struct os_thread *thread = self;
+    thread->run(thread->arg);
+    return 0;
+}
+
+ncont_status ncont__thread_start(struct os_thread *thread, void (*run)(void *), void *arg) {
+    thread->run = run;
+    thread->arg = arg;
+    thread->handle = (HANDLE)_beginthreadex(NULL, 0, thread_main, thread, 0, NULL);
+    if (!thread->handle)
+        return NCONT_ERROR(NCONT_ETHREAD, "cannot start a thread: %s", strerror(errno));
+    return NCONT_OK;
+}
+
+void ncont__thread_join(struct os_thread *thread) {
+    WaitForSingleObject(thread->handle, INFINITE);
+    CloseHandle(thread->handle);
+}
+
+void ncont__thread_yield(void) {
+    SwitchToThread();
+}
+
+uint64_t ncont__now(void) {
+    LARGE_INTEGER counter, frequency;
+    QueryPerformanceCounter(&counter);
+    QueryPerformanceFrequency(&frequency);
+    uint64_t ticks = (uint64_t)counter.QuadPart, per_second = (uint64_t)frequency.QuadPart;
+    return ticks / per_second * NANOSECONDS + ticks % per_second * NANOSECONDS / per_second;
+}
+
+/* A mask covers one group of at most 64 processors, so it counts only where it restricts. */
+int ncont__core_count(void) {
+    DWORD_PTR allowed, present;
+    if (GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present) && allowed &&
+        (allowed != present || sizeof allowed == 4))
+        return __builtin_popcountll(allowed);
+    return (int)ncont__max(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), 1);
+}
