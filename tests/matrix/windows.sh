@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The toolchains of the Windows cells, which share one Wine prefix.
+: "${cell_dir:?}"
 
 export WINEPREFIX=${NCONT_WINEPREFIX:-$NCONT_BUILD_DIR/wine-prefix} WINEDEBUG=-all
 export WINEDLLOVERRIDES='mscoree=;mshtml=;winedbg.exe=d;winemenubuilder.exe=d'
