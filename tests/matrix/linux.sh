@@ -41,3 +41,12 @@ build_for_arm64() {
     build_with "$@" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
         -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64
 }
+
+# Inspects the library that c_build made.
+binary_tests() {
+    local property
+    for property in stack_is_not_executable claims_only_protections_that_it_has \
+        exports_only_public_symbols never_binds_lazily; do
+        check tests/building/binaries "${cell_dir:?}/c" "$property"
+    done
+}

@@ -1,4 +1,4 @@
-//go:build !cgo
+//go:build !cgo && ((linux && (386 || amd64 || arm64)) || (windows && (386 || amd64)))
 
 package needscgo
 

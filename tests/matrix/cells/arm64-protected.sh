@@ -10,4 +10,5 @@ cell_test() {
     on_arm64 max,pauth-impdef=on # the standard signature takes qemu ten times as long
     build_for_arm64 aarch64-linux-gnu-{gcc,g++} "-O2 $(hardening) -mbranch-protection=standard"
     c_tests
+    binary_tests
 }

@@ -12,4 +12,5 @@ cell_test() {
     build_for_arm64 clang-14 clang++-14 "-O2 --target=aarch64-linux-gnu" \
         -DNCONT_BACKEND=ucontext -DBUILD_SHARED_LIBS=ON
     c_tests
+    binary_tests
 }

@@ -11,5 +11,6 @@ cell_test() {
     on_arm64 cortex-a72
     build_for_arm64 aarch64-linux-gnu-{gcc,g++} -O2
     c_tests
+    binary_tests
     go_tests -exec qemu-aarch64
 }

@@ -9,4 +9,5 @@ cell_prepare() {
 cell_test() {
     build_with clang-14 clang++-14 "-O2 $(hardening) -fcf-protection"
     c_tests
+    binary_tests
 }

@@ -9,4 +9,5 @@ cell_prepare() {
 cell_test() {
     build_with gcc g++ "-O3 -flto=auto $(hardening) -fcf-protection"
     c_tests
+    binary_tests
 }

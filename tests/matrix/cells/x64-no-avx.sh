@@ -11,4 +11,5 @@ cell_test() {
     build_with gcc g++ -O2 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=x86_64 \
         -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-x86_64
     QEMU_CPU=Nehalem NCONT_TEST_SLOW=1 c_tests
+    binary_tests
 }

@@ -9,4 +9,5 @@ cell_prepare() {
 cell_test() {
     build_with clang-14 clang++-14 -O0 -DNCONT_BACKEND=ucontext -DBUILD_SHARED_LIBS=ON
     NCONT_TEST_SLOW=1 c_tests
+    binary_tests
 }

@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# Linux x86, ucontext, gcc -O2, hardened, shared
+. tests/matrix/linux.sh
+
+cell_prepare() {
+    need_x86
+}
+
+cell_test() {
+    build_with i686-linux-gnu-{gcc,g++} "-O2 $(hardening) -fcf-protection" \
+        -DNCONT_BACKEND=ucontext -DBUILD_SHARED_LIBS=ON
+    c_tests
+    binary_tests
+}

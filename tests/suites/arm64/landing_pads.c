@@ -1,0 +1,55 @@
+/* Has the processor enforce landing pads in this program, for all of its suites.
+
+   The linker would not ask for that where the C library's start-up files have no pads, so it is
+   switched on after they have run, and off again before they run at exit. */
+#include "harness.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+extern char program_start[] __asm__("__executable_start"), code_end[] __asm__("__etext");
+
+static void protect_code(int extra) {
+    CHECK_EQ(
+        mprotect(program_start, (size_t)(code_end - program_start), PROT_READ | PROT_EXEC | extra),
+        0);
+}
+
+static void stop_enforcing(void) {
+    protect_code(0);
+}
+
+int harness_main(int argc, char **argv) __asm__("__real_main");
+int enforcing_main(int argc, char **argv) __asm__("__wrap_main");
+
+int enforcing_main(int argc, char **argv) {
+    protect_code(PROT_BTI);
+    atexit(stop_enforcing);
+    return harness_main(argc, argv);
+}
+
+static void report_fault(int signal) {
+    static const char verdict[] = "no landing pad\n";
+    _exit(write(STDERR_FILENO, verdict, sizeof verdict - 1) > 0 ? signal : 0);
+}
+
+ABORT_TEST(a_jump_to_a_place_without_a_pad_faults, "no landing pad") {
+    signal(SIGILL, report_fault);
+    __asm__ volatile("adr x9, 1f; br x9; 1: nop" ::: "x9");
+}
+
+static void three_ways(void *arg) {
+    (void)arg;
+    ncont_choose(3);
+}
+
+TEST(copies_stay_on_one_worker_where_return_addresses_are_signed) {
+    ncont_search_options options = {.workers = 3, .handoff = NCONT_HANDOFF_COPY};
+    CHECK(getauxval(AT_HWCAP) & HWCAP_PACA);
+    CHECK_EQ(test_search(three_ways, NULL, &options).workers, 1);
+    options.handoff = NCONT_HANDOFF_REPLAY;
+    CHECK_EQ(test_search(three_ways, NULL, &options).workers, 3);
+}

@@ -1,0 +1,71 @@
+/* Searches in the child of a fork. */
+#include "harness.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+#define LEAVES 729
+
+static void emit_leaves(void *arg) {
+    (void)arg;
+    for (int level = 0; level < 6; level++)
+        ncont_choose(3);
+    ncont_emit("", 1);
+}
+
+static void check_in_child(void (*run)(void)) {
+    char errors[4096];
+    bool passed = test_run_child(&(struct test_case){.run = run}, errors, sizeof errors);
+    fputs(errors, stderr);
+    CHECK(passed);
+}
+
+static void run_new_searches(void) {
+    for (int copies = 0; copies < 2; copies++) {
+        ncont_search_options options = {.workers = 3, .handoff = (ncont_handoff)copies};
+        CHECK_EQ(test_search(emit_leaves, NULL, &options).solutions, LEAVES);
+    }
+}
+
+TEST(the_child_runs_new_searches_on_inherited_stacks) {
+    run_new_searches();
+    check_in_child(run_new_searches);
+}
+
+static void search_until_told(void *done) {
+    while (!*(atomic_bool *)done)
+        run_new_searches();
+}
+
+TEST(the_child_runs_new_searches_whatever_other_threads_were_doing) {
+    if (test_scale(0, 1)) {
+        test_skip("emulators and sanitizers may fork with their own locks held");
+        return;
+    }
+    atomic_bool done = false;
+    struct test_thread *thread = test_thread_start(search_until_told, &done);
+    for (int i = 0; i < 20; i++)
+        check_in_child(run_new_searches);
+    done = true;
+    test_thread_join(thread);
+}
+
+static ncont_search *stopped_search;
+
+static void finish_stopped_search(void) {
+    while (ncont_search_run(stopped_search) == NCONT_STOPPED) {
+    }
+    CHECK_EQ(test_stats(stopped_search).solutions, LEAVES);
+    ncont_search_destroy(stopped_search);
+}
+
+TEST(parent_and_child_each_finish_a_stopped_search) {
+    for (int copies = 0; copies < 2; copies++) {
+        ncont_search_options options = {
+            .workers = 3, .handoff = (ncont_handoff)copies, .max_choices = 400};
+        CHECK_OK(ncont_search_create(&stopped_search, emit_leaves, NULL, &options));
+        CHECK_EQ(ncont_search_run(stopped_search), NCONT_STOPPED);
+        check_in_child(finish_stopped_search);
+        finish_stopped_search();
+    }
+}
