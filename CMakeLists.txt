@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(ncont VERSION 0.1.0 DESCRIPTION "Native continuations and parallel search" LANGUAGES C ASM)
 
 set(NCONT_BACKEND asm CACHE STRING "How stacks are switched: asm, ucontext (Linux) or fiber (Windows)")
+option(NCONT_MPI "Build ncont::mpi, which runs a search on many machines" OFF)
 option(NCONT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(NCONT_BUILD_BENCH "Build the benchmarks" OFF)
 option(NCONT_WERROR "Treat compiler warnings as errors" OFF)
@@ -51,6 +52,17 @@ set_target_properties(ncont PROPERTIES
   C_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON
   DEFINE_SYMBOL NCONT_BUILDING_SHARED)
+
+if(NCONT_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+  add_library(ncont_mpi native/mpi/mpi.c)
+  add_library(ncont::mpi ALIAS ncont_mpi)
+  target_link_libraries(ncont_mpi PUBLIC ncont::ncont MPI::MPI_C)
+  set_target_properties(ncont_mpi PROPERTIES
+    C_VISIBILITY_PRESET hidden
+    POSITION_INDEPENDENT_CODE ON
+    DEFINE_SYMBOL NCONT_BUILDING_SHARED)
+endif()
 
 if(NCONT_BUILD_TESTS)
   enable_language(CXX)

@@ -229,15 +229,8 @@ ncont_status ncont__frontier_load(struct frontier *frontier, const char *file) {
         frontier->run.running ? ncont__run_check_idle(frontier) : ncont__checkpoint_check(frontier);
     if (status == NCONT_OK)
         status = read_checkpoint(&frontier->settings, file, &contents);
-    if (status == NCONT_OK) {
-        ncont__contents_destroy(frontier->contents);
-        frontier->contents = contents;
-        frontier->failure = NCONT_OK;
-        frontier->run = (struct run){0};
-        atomic_store(&frontier->bound, contents->totals.best_cost);
-        for (int i = 0; i < frontier->settings.options.workers; i++)
-            frontier->seats[i].branch = NULL;
-    }
+    if (status == NCONT_OK)
+        ncont__run_start_over(frontier, contents);
     ncont__mutex_unlock(&frontier->lock);
     return status;
 }

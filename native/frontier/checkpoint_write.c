@@ -88,7 +88,7 @@ static void put_checkpoint(struct writer *out, const struct frontier *frontier,
     put_word(out, file_size);
     put_block(out, options->problem, strlen(options->problem));
     put_word(out, options->ordered);
-    put_totals(out, &contents->totals, options->sum_count, selection->has_start);
+    put_totals(out, &contents->totals, options->sum_count, selection->has_counts);
     put_solutions(out, selection->has_start ? contents->ready.first : NULL);
     put_word(out, (selection->count + selection->stride - 1) / selection->stride);
     for (size_t i = 0; i < selection->count; i += selection->stride)
@@ -97,16 +97,25 @@ static void put_checkpoint(struct writer *out, const struct frontier *frontier,
     put_word(out, out->bytes ? ncont__checkpoint_checksum(out->bytes, out->size) : 0);
 }
 
-ncont_status ncont__checkpoint_write(const struct frontier *frontier, const char *file,
-                                     const struct selection *selection) {
+unsigned char *ncont__checkpoint_encode(const struct frontier *frontier,
+                                        const struct selection *selection, size_t *size) {
     struct writer measure = {0};
     put_checkpoint(&measure, frontier, selection, 0);
     struct writer out = {malloc(measure.size), 0};
-    if (!out.bytes)
+    if (out.bytes)
+        put_checkpoint(&out, frontier, selection, measure.size);
+    *size = out.size;
+    return out.bytes;
+}
+
+ncont_status ncont__checkpoint_write(const struct frontier *frontier, const char *file,
+                                     const struct selection *selection) {
+    size_t size;
+    unsigned char *bytes = ncont__checkpoint_encode(frontier, selection, &size);
+    if (!bytes)
         return NCONT_ERROR(NCONT_ENOMEM, "no memory to write %s", file);
-    put_checkpoint(&out, frontier, selection, measure.size);
-    ncont_status status = ncont__file_replace(file, out.bytes, out.size);
-    free(out.bytes);
+    ncont_status status = ncont__file_replace(file, bytes, size);
+    free(bytes);
     return status;
 }
 
@@ -124,8 +133,8 @@ ncont_status ncont__checkpoint_write_all(const struct frontier *frontier, const 
     const struct branch **list = ncont__checkpoint_list(frontier->contents, &count);
     if (!list)
         return NCONT_ERROR(NCONT_ENOMEM, "no memory to write %s", file);
-    ncont_status status =
-        ncont__checkpoint_write(frontier, file, &(struct selection){list, count, 1, true, true});
+    ncont_status status = ncont__checkpoint_write(
+        frontier, file, &(struct selection){list, count, 1, true, true, true});
     free((void *)list);
     return status;
 }

@@ -21,7 +21,7 @@ struct solution *ncont__delivery_next(struct frontier *frontier) {
     const ncont_search_options *options = &frontier->settings.options;
     struct solutions *ready = &frontier->contents->ready;
     ncont__run_notice_stop(frontier);
-    if (frontier->run.delivery_closed || !ready->first)
+    if (frontier->run.delivery_closed || frontier->run.forwards || !ready->first)
         return NULL;
     /* Waiting emits go on at half, not after every solution. */
     size_t half = options->buffer_limit / 2;
@@ -38,11 +38,11 @@ struct solution *ncont__delivery_next(struct frontier *frontier) {
 void ncont__delivery_serve(struct seat *seat) {
     struct frontier *frontier = seat->frontier;
     const struct frontier_client *client = &frontier->client;
-    if (client->delivery == DELIVERY_WATCHER || frontier->run.delivering)
+    if (frontier->run.delivery == DELIVERY_WATCHER || frontier->run.delivering)
         return;
     frontier->run.delivering = true;
     for (struct solution *solution; (solution = ncont__delivery_next(frontier)); free(solution)) {
-        if (client->delivery == DELIVERY_NONE)
+        if (frontier->run.delivery == DELIVERY_NONE)
             continue;
         ncont__mutex_unlock(&frontier->lock);
         ncont_status reply = client->deliver(client->owner, (int)(seat - frontier->seats),
@@ -81,7 +81,7 @@ bool ncont__seat_emit(struct seat *seat, const void *data, size_t size) {
         ncont__solutions_push(&seat->branch->held, solution);
     } else {
         ncont__solutions_push(&frontier->contents->ready, solution);
-        if (frontier->client.delivery == DELIVERY_WATCHER)
+        if (frontier->run.delivery == DELIVERY_WATCHER)
             ncont__run_wake_watcher(frontier);
     }
     for (ncont__delivery_serve(seat); seat_must_wait(seat); ncont__delivery_serve(seat))

@@ -96,7 +96,7 @@ static ncont_status frontier_furnish(struct frontier *frontier,
     struct frontier_settings *settings = &frontier->settings;
     const ncont_search_options *options = &settings->options;
     frontier->client = *client;
-    settings->needs_emits = client->delivery != DELIVERY_NONE || options->max_solutions;
+    settings->needs_emits = needs_own_emits(frontier);
     settings->needs_watcher = client->delivery == DELIVERY_WATCHER || client->wants_progress ||
                               options->max_seconds > 0 || options->checkpoint_file;
     if (settings->needs_watcher && client->delivery == DELIVERY_WORKERS)

@@ -107,7 +107,8 @@ bool ncont__frontier_is_running(struct frontier *frontier);
 enum event_kind {
     EVENT_DONE, /* the workers are leaving, and nothing more will be delivered */
     EVENT_SOLUTION,
-    EVENT_PROGRESS
+    EVENT_PROGRESS,
+    EVENT_POLL /* only in a linked run: time to exchange parcels */
 };
 
 struct event {

@@ -45,8 +45,8 @@ static struct selection select_part(const struct branch *const *branches, size_t
                                     size_t parts, bool ordered) {
     size_t first = ordered ? (size_t)((uint64_t)count * part / parts) : ncont__min(part, count);
     size_t end = ordered ? (size_t)((uint64_t)count * (part + 1) / parts) : count;
-    return (struct selection){branches + first, end - first, ordered ? 1 : parts, part == 0,
-                              part + 1 == parts};
+    return (struct selection){branches + first, end - first, ordered ? 1 : parts,
+                              part == 0,        part == 0,   part + 1 == parts};
 }
 
 ncont_status ncont__frontier_write_parts(struct frontier *frontier, size_t parts,

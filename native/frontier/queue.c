@@ -14,13 +14,16 @@
 
 void ncont__queue_changed(struct frontier *frontier) {
     size_t workers = (size_t)frontier->settings.options.workers;
-    attention_set(frontier, ATTENTION_HUNGRY, workers > 1 && frontier->contents->queued < workers);
-    if (!has_branches(frontier->contents))
+    attention_set(frontier, ATTENTION_HUNGRY,
+                  has_takers(frontier) && frontier->contents->queued < workers);
+    if (is_exhausted(frontier))
         ncont__condition_broadcast(&frontier->work);
     else if (frontier->contents->queued)
         ncont__condition_signal(&frontier->work);
-    if (!frontier->run.busy)
+    if (!frontier->run.busy) {
+        frontier->run.next_poll = frontier->run.open ? 0 : NCONT_NEVER;
         ncont__run_wake_watcher(frontier);
+    }
 }
 
 /* With .ordered the leftmost, so that the branch which all others wait for is never left queued.
@@ -44,7 +47,7 @@ static struct branch *queue_pick(const struct frontier *frontier) {
    in the queue; with .ordered it takes less, to stay near the solutions that are due. */
 static void queue_leave_share(struct frontier *frontier, struct branch *branch) {
     const ncont_search_options *options = &frontier->settings.options;
-    if (options->workers == 1 || !branch->length)
+    if (!has_takers(frontier) || !branch->length)
         return;
     size_t last = branch->length - 1;
     for (size_t i = 0; i < last; i++)
@@ -65,7 +68,7 @@ static void queue_leave_share(struct frontier *frontier, struct branch *branch) 
     ncont__branch_insert(frontier->contents, branch, share);
 }
 
-static struct branch *queue_next(struct frontier *frontier) {
+struct branch *ncont__queue_next(struct frontier *frontier) {
     if (frontier->run.wanted_branches)
         return ncont__parts_next(frontier);
     struct branch *branch = queue_pick(frontier);
@@ -79,13 +82,13 @@ static bool seat_await(struct seat *seat) {
     struct frontier *frontier = seat->frontier;
     for (;; ncont__condition_wait(&frontier->work, &frontier->lock, NCONT_NEVER)) {
         ncont__run_notice_stop(frontier);
-        if (attention_has(frontier, ATTENTION_HALT) || !has_branches(frontier->contents))
+        if (attention_has(frontier, ATTENTION_HALT) || is_exhausted(frontier))
             return false;
         if (seat->branch)
             return true;
         if (attention_has(frontier, ATTENTION_PAUSE))
             continue;
-        struct branch *branch = queue_next(frontier);
+        struct branch *branch = ncont__queue_next(frontier);
         if (branch) {
             branch->taken = true;
             frontier->contents->queued--;
@@ -228,13 +231,11 @@ void ncont__seat_fail(struct seat *seat, ncont_status status, const char *cause,
     const size_t too_many = sizeof path; /* every step takes a character at least */
     bool cut =
         ncont__path_print(steps, ncont__min(length, too_many), path, sizeof path) >= too_many;
+    char located[NCONT_ERROR_SIZE];
+    snprintf(located, sizeof located, "%s, at depth %zu, on path %s%s", cause,
+             ncont__path_depth(steps, length), path, cut ? "..." : "");
     ncont__mutex_lock(&frontier->lock);
-    if (!frontier->failure) {
-        frontier->failure = status;
-        snprintf(frontier->cause, sizeof frontier->cause, "%s, at depth %zu, on path %s%s", cause,
-                 ncont__path_depth(steps, length), path, cut ? "..." : "");
-    }
-    ncont__run_halt(frontier, status, NCONT_STOP_ERROR, cause);
+    ncont__run_fail(frontier, status, located);
     /* The lost branch stays in the ring, so that no later solution passes for the next in order. */
     seat_leave(seat);
 }

@@ -64,6 +64,13 @@ void ncont__run_halt(struct frontier *frontier, ncont_status status, ncont_stop_
     ncont__run_wake_watcher(frontier);
 }
 
+void ncont__run_fail(struct frontier *frontier, ncont_status status, const char *cause) {
+    if (!frontier->failure)
+        snprintf(frontier->cause, sizeof frontier->cause, "%s", cause);
+    frontier->failure = frontier->failure ? frontier->failure : status;
+    ncont__run_halt(frontier, status, NCONT_STOP_ERROR, cause);
+}
+
 void ncont__run_notice_stop(struct frontier *frontier) {
     if (attention_has(frontier, ATTENTION_STOP | ATTENTION_OUTER_STOP) &&
         !(frontier->run.delivery_closed && attention_has(frontier, ATTENTION_HALT)))
@@ -101,6 +108,16 @@ uint64_t ncont__seat_tickets(struct seat *seat) {
     return tickets;
 }
 
+void ncont__run_start_over(struct frontier *frontier, struct contents *contents) {
+    ncont__contents_destroy(frontier->contents);
+    frontier->contents = contents;
+    frontier->failure = NCONT_OK;
+    frontier->run = (struct run){0};
+    atomic_store(&frontier->bound, contents->totals.best_cost);
+    for (int i = 0; i < frontier->settings.options.workers; i++)
+        frontier->seats[i].branch = NULL;
+}
+
 ncont_status ncont__run_check_idle(const struct frontier *frontier) {
     if (frontier->run.running)
         return NCONT_ERROR(NCONT_ESTATE, "the search is running");
@@ -123,6 +140,17 @@ bool ncont__frontier_is_running(struct frontier *frontier) {
     return running;
 }
 
+void ncont__run_begin(struct frontier *frontier, struct run run) {
+    frontier->run = run;
+    frontier->run.running = true;
+    frontier->run.cursor = &frontier->contents->ends;
+    attention_set(frontier, ATTENTION_HALT, false);
+    attention_set(frontier, ATTENTION_OPEN_UP, run.wanted_branches != 0);
+    ncont__watch_begin(frontier);
+    ncont__delivery_release(frontier);
+    ncont__queue_changed(frontier);
+}
+
 ncont_status ncont__frontier_begin(struct frontier *frontier, size_t parts) {
     if (parts > MAX_PARTS)
         return NCONT_ERROR(NCONT_EINVAL, "%zu parts: at most %d are allowed", parts, MAX_PARTS);
@@ -132,16 +160,11 @@ ncont_status ncont__frontier_begin(struct frontier *frontier, size_t parts) {
         status = ncont__checkpoint_check(frontier);
     if (status == NCONT_OK) {
         struct run last = frontier->run.interrupted ? frontier->run : (struct run){0};
-        frontier->run = (struct run){.running = true,
-                                     .delivered = last.delivered,
-                                     .tickets_issued = last.tickets_issued,
-                                     .delivery_closed = parts != 0,
-                                     .wanted_branches = parts * BRANCHES_PER_PART,
-                                     .cursor = &frontier->contents->ends};
-        attention_set(frontier, ATTENTION_OPEN_UP, parts != 0);
-        ncont__watch_begin(frontier);
-        ncont__delivery_release(frontier);
-        ncont__queue_changed(frontier);
+        ncont__run_begin(frontier, (struct run){.delivery = frontier->client.delivery,
+                                                .delivered = last.delivered,
+                                                .tickets_issued = last.tickets_issued,
+                                                .delivery_closed = parts != 0,
+                                                .wanted_branches = parts * BRANCHES_PER_PART});
     }
     ncont__mutex_unlock(&frontier->lock);
     return status;
@@ -182,6 +205,8 @@ ncont_status ncont__frontier_end(struct frontier *frontier) {
        no successor. */
     bool spent = status != NCONT_OK || !frontier->run.wanted_branches;
     atomic_fetch_and(&frontier->attention, spent ? 0 : ATTENTION_STOP);
+    if (frontier->run.forwards)
+        frontier->settings.needs_emits = needs_own_emits(frontier);
     frontier->run.running = false;
     ncont__mutex_unlock(&frontier->lock);
     return status;

@@ -93,6 +93,11 @@ struct run {
     uint64_t delivered;
     uint64_t tickets_issued;
 
+    enum delivery delivery;
+    bool open;     /* linked: branches may yet arrive, so an empty ring is not the end */
+    bool forwards; /* linked: solutions leave in parcels */
+    uint64_t next_poll;
+
     struct solution *lent; /* to the watcher's caller */
     bool progress_lent;
     bool watcher_sleeps;
@@ -146,6 +151,19 @@ static inline bool has_branches(const struct contents *contents) {
     return contents->ends.next != &contents->ends;
 }
 
+static inline bool needs_own_emits(const struct frontier *frontier) {
+    return frontier->client.delivery != DELIVERY_NONE || frontier->settings.options.max_solutions;
+}
+
+static inline bool is_exhausted(const struct frontier *frontier) {
+    return !has_branches(frontier->contents) && !frontier->run.open;
+}
+
+/* Whether anyone could use a branch that a worker gives up. */
+static inline bool has_takers(const struct frontier *frontier) {
+    return frontier->settings.options.workers > 1 || frontier->run.open;
+}
+
 /* contents.c. These need no lock while nothing else can reach their arguments. */
 struct contents *ncont__contents_create(size_t sum_count);
 void ncont__contents_destroy(struct contents *contents);
@@ -165,6 +183,10 @@ struct solution *ncont__solutions_pop(struct solutions *list);
 void ncont__solutions_move(struct solutions *to, struct solutions *from);
 
 /* run.c */
+/* Between runs: replaces the contents, and forgets any failure. */
+void ncont__run_start_over(struct frontier *frontier, struct contents *contents);
+/* Records that a branch is lost, and ends the run. */
+void ncont__run_fail(struct frontier *frontier, ncont_status status, const char *cause);
 void ncont__run_halt(struct frontier *frontier, ncont_status status, ncont_stop_reason reason,
                      const char *cause);
 /* Acts on a stop that was asked for without the lock. */
@@ -175,7 +197,12 @@ void ncont__run_wake_watcher(struct frontier *frontier);
 /* NCONT_ESTATE during a run, or the failure that cost a branch. */
 ncont_status ncont__run_check_idle(const struct frontier *frontier);
 
+/* ncont__frontier_begin, for a run that starts with these fields. */
+void ncont__run_begin(struct frontier *frontier, struct run run);
+
 /* queue.c */
+/* The queued branch to work on next, still queued, or null. */
+struct branch *ncont__queue_next(struct frontier *frontier);
 void ncont__queue_changed(struct frontier *frontier);
 
 /* delivery.c */
@@ -187,6 +214,9 @@ struct solution *ncont__delivery_next(struct frontier *frontier);
 void ncont__delivery_serve(struct seat *seat);
 
 /* totals.c */
+/* Returns the solution that was the best, for the caller to free. */
+struct solution *ncont__totals_improve(struct frontier *frontier, int64_t cost,
+                                       struct solution *best);
 void ncont__totals_collect(struct seat *seat);
 
 /* watch.c */
@@ -199,9 +229,13 @@ struct selection {
     const struct branch *const *first;
     size_t count;
     size_t stride;
-    bool has_start; /* the totals, and the solutions before the first branch */
-    bool has_end;   /* the solutions after the last branch */
+    bool has_counts; /* and sums; the best solution is always there */
+    bool has_start;  /* the solutions before the first branch */
+    bool has_end;    /* the solutions after the last branch */
 };
+/* Returns a block that the caller frees, or null if there is no memory. */
+unsigned char *ncont__checkpoint_encode(const struct frontier *frontier,
+                                        const struct selection *selection, size_t *size);
 ncont_status ncont__checkpoint_write(const struct frontier *frontier, const char *file,
                                      const struct selection *selection);
 ncont_status ncont__checkpoint_write_all(const struct frontier *frontier, const char *file);

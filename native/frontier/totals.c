@@ -57,6 +57,16 @@ ncont_status ncont__frontier_sum(struct frontier *frontier, size_t slot, int64_t
     return NCONT_OK;
 }
 
+struct solution *ncont__totals_improve(struct frontier *frontier, int64_t cost,
+                                       struct solution *best) {
+    struct totals *totals = &frontier->contents->totals;
+    struct solution *beaten = totals->best;
+    totals->best = best;
+    totals->best_cost = cost;
+    atomic_store_explicit(&frontier->bound, cost, memory_order_relaxed);
+    return beaten;
+}
+
 bool ncont__seat_offer(struct seat *seat, int64_t cost, const void *data, size_t size,
                        bool *improved) {
     struct frontier *frontier = seat->frontier;
@@ -67,15 +77,9 @@ bool ncont__seat_offer(struct seat *seat, int64_t cost, const void *data, size_t
     if (!spare)
         return false;
     ncont__mutex_lock(&frontier->lock);
-    struct totals *totals = &frontier->contents->totals;
-    *improved = cost < totals->best_cost;
-    if (*improved) {
-        struct solution *beaten = totals->best;
-        totals->best = spare;
-        totals->best_cost = cost;
-        atomic_store_explicit(&frontier->bound, cost, memory_order_relaxed);
-        spare = beaten;
-    }
+    *improved = cost < frontier->contents->totals.best_cost;
+    if (*improved)
+        spare = ncont__totals_improve(frontier, cost, spare);
     ncont__mutex_unlock(&frontier->lock);
     free(spare);
     return true;

@@ -6,6 +6,10 @@
 /* Progress is reported without the counts of a worker that stays in a leaf for longer. */
 #define REPORT_PATIENCE 0.01
 
+/* A poll takes a core from the workers for some microseconds. */
+#define BUSY_POLL_INTERVAL 0.001
+#define IDLE_POLL_INTERVAL 0.0001
+
 static uint64_t seconds_from_now(double seconds) {
     const double centuries = 1e10;
     return seconds < centuries ? ncont__now() + (uint64_t)(seconds * 1e9) : NCONT_NEVER;
@@ -21,11 +25,13 @@ void ncont__watch_begin(struct frontier *frontier) {
     const ncont_search_options *options = &frontier->settings.options;
     struct run *run = &frontier->run;
     run->deadline = options->max_seconds > 0 ? seconds_from_now(options->max_seconds) : NCONT_NEVER;
-    run->next_progress =
-        frontier->client.wants_progress ? after_interval(options->progress_seconds) : NCONT_NEVER;
+    run->next_progress = frontier->client.wants_progress || run->forwards
+                             ? after_interval(options->progress_seconds)
+                             : NCONT_NEVER;
     run->next_checkpoint =
         options->checkpoint_file ? after_interval(options->checkpoint_seconds) : NCONT_NEVER;
     run->report_deadline = NCONT_NEVER;
+    run->next_poll = run->open ? 0 : NCONT_NEVER;
 }
 
 /* With every branch in the queue, and the watcher not delivering, the contents are one cut. */
@@ -76,7 +82,7 @@ static uint64_t earlier(uint64_t a, uint64_t b) {
 
 static uint64_t next_alarm(const struct run *run) {
     return earlier(earlier(run->deadline, run->next_checkpoint),
-                   earlier(run->next_progress, run->report_deadline));
+                   earlier(earlier(run->next_progress, run->report_deadline), run->next_poll));
 }
 
 static struct event watch_next(struct frontier *frontier) {
@@ -90,12 +96,16 @@ static struct event watch_next(struct frontier *frontier) {
         watch_checkpoint(frontier, now);
         if (watch_progress(frontier, now))
             return (struct event){.kind = EVENT_PROGRESS};
+        if (now >= run->next_poll) {
+            run->next_poll = NCONT_NEVER;
+            return (struct event){.kind = EVENT_POLL};
+        }
         while ((run->lent = ncont__delivery_next(frontier))) {
-            if (frontier->client.delivery == DELIVERY_WATCHER)
+            if (run->delivery == DELIVERY_WATCHER)
                 return (struct event){EVENT_SOLUTION, run->lent->data, run->lent->size};
             free(run->lent);
         }
-        if (!run->busy &&
+        if (!run->busy && !run->open &&
             (attention_has(frontier, ATTENTION_HALT) || !has_branches(frontier->contents)))
             return (struct event){.kind = EVENT_DONE};
         run->watcher_sleeps = true;
@@ -113,6 +123,8 @@ struct event ncont__frontier_watch(struct frontier *frontier, ncont_status reply
     if (run->progress_lent)
         run->next_progress = after_interval(frontier->settings.options.progress_seconds);
     run->progress_lent = false;
+    if (run->open && run->next_poll == NCONT_NEVER)
+        run->next_poll = seconds_from_now(run->busy ? BUSY_POLL_INTERVAL : IDLE_POLL_INTERVAL);
     struct event event = watch_next(frontier);
     ncont__mutex_unlock(&frontier->lock);
     return event;

@@ -101,6 +101,10 @@ struct frontier *ncont__search_frontier(ncont_search *search) {
     return search->frontier;
 }
 
+void *ncont__search_arg(const ncont_search *search) {
+    return search->body.arg;
+}
+
 /* A thread that cannot start ends the run, with every branch put back. */
 static void start_threads(ncont_search *search, int first) {
     search->first_thread = search->thread_end = first;
@@ -124,6 +128,10 @@ ncont_status ncont__search_begin(ncont_search *search, size_t parts) {
     if (status == NCONT_OK)
         start_threads(search, 0);
     return status;
+}
+
+void ncont__search_start_workers(ncont_search *search) {
+    start_threads(search, 0);
 }
 
 ncont_status ncont__search_end(ncont_search *search) {

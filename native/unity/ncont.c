@@ -42,6 +42,7 @@
 #include "../frontier/contents.c"
 #include "../frontier/delivery.c"
 #include "../frontier/frontier.c"
+#include "../frontier/parcel.c"
 #include "../frontier/parts.c"
 #include "../frontier/path.c"
 #include "../frontier/queue.c"
@@ -61,5 +62,9 @@
 #include "../search/trail.c"
 #include "../search/undo.c"
 #include "../search/worker.c"
+
+#include "../cluster/cluster.c"
+#include "../cluster/member.c"
+#include "../cluster/root.c"
 /* NOLINTEND(bugprone-suspicious-include) */
 #endif

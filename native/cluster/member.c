@@ -1,0 +1,123 @@
+/* The part of every rank but 0. */
+#include "cluster.h"
+
+struct member {
+    const struct cluster *cluster;
+    bool has_work; /* the root believes so */
+    bool owes_branch;
+    bool awaits_ack;
+    bool counts_are_fresh;
+    bool sent_halt;
+    bool told_to_end;
+    int64_t reported_bound;
+};
+
+static void tell_root(const struct member *member, struct message_head head, struct parcel parcel) {
+    ncont_stats stats;
+    ncont__frontier_stats(member->cluster->frontier, &stats);
+    head.weight = 1 - stats.fraction_done;
+    ncont__cluster_send(member->cluster, 0, head, parcel);
+}
+
+static void member_hear(struct member *member, const struct message *message) {
+    ncont__cluster_unpack(member->cluster, message);
+    enum message_kind kind = (enum message_kind)message->head.kind;
+    member->has_work |= kind == MESSAGE_WORK;
+    member->owes_branch |= kind == MESSAGE_STEAL && member->has_work;
+    member->awaits_ack &= kind != MESSAGE_ACK;
+    if (kind == MESSAGE_END) {
+        member->told_to_end = true;
+        ncont__frontier_halt(member->cluster->frontier, NCONT_STOPPED, "");
+    }
+}
+
+static void member_give_up_all(const struct member *member, struct ending ending) {
+    struct frontier *frontier = member->cluster->frontier;
+    struct parcel parcel = ncont__parcel_pack(frontier, PARCEL_ALL);
+    if (!parcel.bytes)
+        ending = ncont__cluster_ending(
+            member->cluster, NCONT_ERROR(NCONT_ENOMEM, "no memory to send branches back"), true);
+    else if (ending.status == NCONT_STOPPED) /* the root knows why */
+        ending.status = NCONT_OK;
+    tell_root(member, (struct message_head){.kind = MESSAGE_FINAL, .ending = ending}, parcel);
+    ncont__link_close(frontier);
+}
+
+static void member_share(struct member *member, const struct link_state *state) {
+    struct frontier *frontier = member->cluster->frontier;
+    if (member->owes_branch && state->has_queued) {
+        struct parcel parcel = ncont__parcel_pack(frontier, PARCEL_BRANCH);
+        member->owes_branch = false;
+        tell_root(member, (struct message_head){.kind = MESSAGE_WORK}, parcel);
+    }
+    bool has_news =
+        state->has_solutions || state->bound < member->reported_bound || member->counts_are_fresh;
+    if (has_news && !member->awaits_ack) {
+        member->awaits_ack = true;
+        member->counts_are_fresh = false;
+        member->reported_bound = state->bound;
+        tell_root(member, (struct message_head){.kind = MESSAGE_REPORT},
+                  ncont__parcel_pack(frontier, PARCEL_FINDINGS));
+    }
+    if (member->has_work && !state->has_branches) {
+        member->has_work = member->owes_branch = false;
+        tell_root(member, (struct message_head){.kind = MESSAGE_IDLE}, (struct parcel){0});
+    }
+}
+
+static void member_poll(struct member *member) {
+    struct message message;
+    while (!member->told_to_end && ncont__cluster_receive(member->cluster, &message))
+        member_hear(member, &message);
+    struct link_state state = ncont__link_state(member->cluster->frontier);
+    if (member->told_to_end) {
+        if (!state.is_busy)
+            member_give_up_all(member, state.ending);
+    } else if (state.ending.status == NCONT_OK) {
+        member_share(member, &state);
+    } else if (!member->sent_halt) {
+        member->sent_halt = true;
+        tell_root(member, (struct message_head){.kind = MESSAGE_HALT, .ending = state.ending},
+                  (struct parcel){0});
+    }
+}
+
+static void member_run(const struct cluster *cluster, bool needs_emits) {
+    struct member member = {.cluster = cluster, .reported_bound = INT64_MAX};
+    ncont__link_begin(cluster->frontier, false, needs_emits);
+    ncont__search_start_workers(cluster->search);
+    for (enum event_kind kind;
+         (kind = ncont__frontier_watch(cluster->frontier, NCONT_OK).kind) != EVENT_DONE;) {
+        member.counts_are_fresh |= kind == EVENT_PROGRESS;
+        if (kind == EVENT_POLL)
+            member_poll(&member);
+    }
+    ncont__search_end(cluster->search);
+}
+
+ncont_status ncont__cluster_follow(const struct cluster *cluster, ncont_status readiness) {
+    struct parcel settings = {0};
+    if (readiness == NCONT_OK)
+        settings = ncont__parcel_pack(cluster->frontier, PARCEL_BEST);
+    if (readiness == NCONT_OK && !settings.bytes)
+        readiness = NCONT_ERROR(NCONT_ENOMEM, "no memory for a message");
+    struct message_head hello = {.kind = MESSAGE_HELLO,
+                                 .ending = ncont__cluster_ending(cluster, readiness, false)};
+    ncont__cluster_send(cluster, 0, hello, settings);
+
+    struct message message = ncont__cluster_await(cluster);
+    if (message.head.kind == MESSAGE_GO) {
+        ncont__cluster_unpack(cluster, &message);
+        member_run(cluster, message.head.needs_emits);
+        message = ncont__cluster_await(cluster);
+        /* Without its totals this rank would report zeros as if they were right. */
+        ncont_status kept = ncont__parcel_unpack(cluster->frontier, "the result", message.parcel,
+                                                 message.parcel_size);
+        ncont__link_end_as(cluster->frontier, &message.head.ending);
+        if (kept != NCONT_OK && message.head.ending.status >= 0)
+            return NCONT_ERROR(NCONT_ENOMEM, "no memory for the totals, which only rank 0 has");
+    }
+    if (message.head.ending.status < 0)
+        ncont__set_error("%s", message.head.ending.cause);
+    return (ncont_status)message.head.ending.status;
+}

@@ -1,0 +1,189 @@
+/* The part of rank 0: it searches too, passes branches from busy ranks to idle ones, and delivers
+   every solution. */
+#include "cluster.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct peer {
+    bool has_work;
+    bool owes_branch;
+    bool awaits_ack;
+    double weight;
+};
+
+struct root {
+    const struct cluster *cluster;
+    struct peer *peers; /* by rank; the first is unused */
+    int size;
+    int last_victim;
+    int finals_due; /* above zero once END is sent */
+    int64_t shared_bound;
+};
+
+static void tell_member(const struct cluster *cluster, int rank, enum message_kind kind) {
+    ncont__cluster_send(cluster, rank, (struct message_head){.kind = (int32_t)kind},
+                        (struct parcel){0});
+}
+
+static void tell_all(const struct cluster *cluster, struct message_head head,
+                     struct parcel parcel) {
+    for (int rank = 1; rank < cluster->link->size; rank++)
+        cluster->link->send(cluster->link, rank, &head, sizeof head, parcel.bytes, parcel.size);
+    free(parcel.bytes);
+}
+
+static void root_hear(struct root *root, const struct message *message) {
+    struct peer *peer = &root->peers[message->sender];
+    enum message_kind kind = (enum message_kind)message->head.kind;
+    ncont__cluster_unpack(root->cluster, message);
+    if (message->head.ending.status != NCONT_OK)
+        ncont__link_end_as(root->cluster->frontier, &message->head.ending);
+    peer->weight = message->head.weight;
+    peer->has_work &= kind != MESSAGE_IDLE;
+    peer->owes_branch &= kind != MESSAGE_IDLE && kind != MESSAGE_WORK;
+    peer->awaits_ack |= kind == MESSAGE_REPORT;
+    if (kind == MESSAGE_FINAL && !--root->finals_due)
+        ncont__link_close(root->cluster->frontier);
+}
+
+/* Returns how many ranks are still without work. */
+static int feed_idle_members(struct root *root, bool has_queued) {
+    int idle = 0;
+    for (int rank = 1; rank < root->size; rank++) {
+        struct peer *peer = &root->peers[rank];
+        if (!peer->has_work && has_queued) {
+            struct parcel parcel = ncont__parcel_pack(root->cluster->frontier, PARCEL_BRANCH);
+            peer->has_work = has_queued = parcel.weight > 0;
+            peer->weight = parcel.weight;
+            if (peer->has_work)
+                ncont__cluster_send(root->cluster, rank,
+                                    (struct message_head){.kind = MESSAGE_WORK}, parcel);
+            else
+                free(parcel.bytes);
+        }
+        idle += !peer->has_work;
+    }
+    return idle;
+}
+
+/* Asks every busy member in turn, since any one of them may have nothing to give for long. */
+static void steal(struct root *root, int wanted) {
+    for (int tried = 1; tried < root->size && wanted; tried++) {
+        root->last_victim = root->last_victim % (root->size - 1) + 1;
+        struct peer *peer = &root->peers[root->last_victim];
+        if (peer->has_work && !peer->owes_branch) {
+            peer->owes_branch = true;
+            tell_member(root->cluster, root->last_victim, MESSAGE_STEAL);
+            wanted--;
+        }
+    }
+}
+
+static void share_news(struct root *root, const struct link_state *state) {
+    if (state->bound < root->shared_bound) {
+        root->shared_bound = state->bound;
+        tell_all(root->cluster, (struct message_head){.kind = MESSAGE_BOUND},
+                 ncont__parcel_pack(root->cluster->frontier, PARCEL_BEST));
+    }
+    for (int rank = 1; rank < root->size && state->has_room; rank++)
+        if (root->peers[rank].awaits_ack) {
+            root->peers[rank].awaits_ack = false;
+            tell_member(root->cluster, rank, MESSAGE_ACK);
+        }
+}
+
+static bool any_member_has_work(const struct root *root) {
+    for (int rank = 1; rank < root->size; rank++)
+        if (root->peers[rank].has_work)
+            return true;
+    return false;
+}
+
+static void root_poll(struct root *root) {
+    bool was_ending = root->finals_due > 0;
+    for (struct message message; ncont__cluster_receive(root->cluster, &message);)
+        root_hear(root, &message);
+    if (was_ending)
+        return;
+    struct link_state state = ncont__link_state(root->cluster->frontier);
+    if (state.ending.status != NCONT_OK || !(state.has_branches || any_member_has_work(root))) {
+        tell_all(root->cluster, (struct message_head){.kind = MESSAGE_END}, (struct parcel){0});
+        root->finals_due = root->size - 1;
+        if (!root->finals_due)
+            ncont__link_close(root->cluster->frontier);
+        return;
+    }
+    share_news(root, &state);
+    steal(root, feed_idle_members(root, state.has_queued) + !state.has_branches);
+}
+
+static ncont_status root_answer(struct root *root, struct event event) {
+    const struct cluster *cluster = root->cluster;
+    const ncont_search_options *options = &ncont__frontier_settings(cluster->frontier)->options;
+    if (event.kind == EVENT_POLL) {
+        root_poll(root);
+        return NCONT_OK;
+    }
+    if (event.kind == EVENT_SOLUTION)
+        return options->on_solution(event.data, event.size, ncont__search_arg(cluster->search));
+    ncont_stats stats;
+    ncont__frontier_stats(cluster->frontier, &stats);
+    for (int rank = 1; rank < root->size; rank++)
+        stats.fraction_done -= root->peers[rank].weight;
+    stats.fraction_done = stats.fraction_done > 0 ? stats.fraction_done : 0;
+    return options->on_progress(&stats, ncont__search_arg(cluster->search));
+}
+
+static struct ending root_run(struct root *root) {
+    const struct cluster *cluster = root->cluster;
+    bool needs_emits = ncont__frontier_settings(cluster->frontier)->needs_emits;
+    ncont__link_begin(cluster->frontier, true, needs_emits);
+    tell_all(cluster, (struct message_head){.kind = MESSAGE_GO, .needs_emits = needs_emits},
+             ncont__parcel_pack(cluster->frontier, PARCEL_BEST));
+    ncont__search_start_workers(cluster->search);
+    ncont_status reply = NCONT_OK;
+    for (struct event event;
+         (event = ncont__frontier_watch(cluster->frontier, reply)).kind != EVENT_DONE;)
+        reply = root_answer(root, event);
+    ncont_status status = ncont__search_end(cluster->search);
+    struct ending ending = ncont__link_state(cluster->frontier).ending;
+    ending.status = status;
+    return ending;
+}
+
+/* The first reason why some rank cannot run. */
+static struct ending hear_hellos(const struct cluster *cluster, ncont_status readiness) {
+    struct ending ending = ncont__cluster_ending(cluster, readiness, false);
+    for (int heard = 1; heard < cluster->link->size; heard++) {
+        struct message hello = ncont__cluster_await(cluster);
+        char name[32];
+        snprintf(name, sizeof name, "the search of rank %d", hello.sender);
+        if (ending.status == NCONT_OK)
+            ending = hello.head.ending;
+        if (ending.status == NCONT_OK)
+            ending = ncont__cluster_ending(
+                cluster,
+                ncont__parcel_unpack(cluster->frontier, name, hello.parcel, hello.parcel_size),
+                false);
+    }
+    return ending;
+}
+
+ncont_status ncont__cluster_lead(const struct cluster *cluster, ncont_status readiness) {
+    struct root root = {.cluster = cluster, .size = cluster->link->size, .shared_bound = INT64_MAX};
+    root.peers = calloc((size_t)root.size, sizeof *root.peers);
+    if (!root.peers && readiness == NCONT_OK)
+        readiness = NCONT_ERROR(NCONT_ENOMEM, "no memory for %d ranks", root.size);
+    struct ending ending = hear_hellos(cluster, readiness);
+    struct parcel totals = {0};
+    if (ending.status == NCONT_OK && root.peers) {
+        ending = root_run(&root);
+        totals = ncont__parcel_pack(cluster->frontier, PARCEL_COUNTS);
+    }
+    free(root.peers);
+    tell_all(cluster, (struct message_head){.kind = MESSAGE_RESULT, .ending = ending}, totals);
+    if (ending.status < 0)
+        ncont__set_error("%s", ending.cause);
+    return (ncont_status)ending.status;
+}

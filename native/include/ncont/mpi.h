@@ -1,0 +1,27 @@
+/* A search on many machines. Optional: build with -DNCONT_MPI=ON, and link ncont::mpi. */
+#ifndef NCONT_MPI_H
+#define NCONT_MPI_H
+
+#include "search.h"
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ncont_search_run, on all the ranks of comm together, each with its own workers. Every rank calls
+   it, with a search of the same body and problem, and gets the same status, counts, sums and best
+   solution.
+
+   Rank 0's search is the one that is run: its callbacks get every solution, and after a stop it
+   holds all that is left, to be saved or run again. What the others held is discarded.
+
+   MPI must provide MPI_THREAD_FUNNELED or more, and only the calling thread uses it. */
+NCONT_API ncont_status ncont_mpi_run(ncont_search *search, MPI_Comm comm);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
