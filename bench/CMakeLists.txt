@@ -4,3 +4,11 @@ target_link_libraries(measure PUBLIC ncont::ncont)
 
 add_executable(bench_search c/search.c)
 target_link_libraries(bench_search PRIVATE measure)
+
+add_executable(bench_golomb c/golomb.c)
+target_link_libraries(bench_golomb PRIVATE measure)
+
+if(NCONT_MPI)
+  add_executable(bench_mpi c/mpi.c)
+  target_link_libraries(bench_mpi PRIVATE measure ncont::mpi)
+endif()

@@ -42,3 +42,14 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT BUILD_SHARED_LIBS AND NOT CMAKE_C_FL
 endif()
 
 include(examples.cmake)
+
+if(NCONT_MPI)
+  add_executable(mpi_ranks mpi/mpi_ranks.c)
+  target_link_libraries(mpi_ranks PRIVATE harness ncont::mpi)
+endif()
+
+if(NCONT_BUILD_FUZZER)
+  add_executable(fuzz_checkpoint fuzz/checkpoint.c)
+  target_link_libraries(fuzz_checkpoint PRIVATE ncont::ncont)
+  target_link_options(fuzz_checkpoint PRIVATE -fsanitize=fuzzer)
+endif()

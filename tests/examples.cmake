@@ -13,3 +13,28 @@ add_example_test(queens_10 "724 solutions, 35539 nodes" queens 10)
 add_example_test(queens_12 "14200 solutions, 856189 nodes" queens 12)
 add_example_test(queens_usage "usage: queens [^\r]*" queens 8x)
 add_example_test(quiz "CDEBEEDCBA\n1 solution" quiz)
+
+add_example_test(golomb_7 "length 25:[ 0-9]*" golomb 7)
+add_example_test(golomb_8 "length 34:[ 0-9]*" golomb 8)
+add_example_test(golomb_9 "length 44:[ 0-9]*" golomb 9)
+
+set(puzzles ${CMAKE_CURRENT_SOURCE_DIR}/data/sudoku)
+set(first 916875432432169587587324916291586743743912658658437291329651874874293165165748329)
+set(second 726538914583419267491762835915246378264873159837951642372185496158694723649327581)
+set(third 537148692481296357962753841625437189374981265819562734196325478748619523253874916)
+foreach(file lines.txt grids.txt drawn.txt sheet.csv)
+  add_example_test(sudoku_${file} "${first}\n${second}\n${third}" sudoku ${puzzles}/${file})
+endforeach()
+add_example_test(sudoku_bad.txt "\
+line 1: there are 80 cells, not 81: write . or 0 for each blank
+${first}
+line 3: 'x' is no cell: write 1 to 9, or . or 0 for a blank
+line 4: the puzzle has no solution
+line 5: the puzzle has more than one solution
+line 7: the grid down to line 14 has 8 rows, not 9
+${second}
+line 30: there are 8 cells, not 9: write . or 0 for each blank
+line 35: there are two puzzles: put each on a line of its own
+line 36: the line is too long for a puzzle
+${third}" sudoku ${puzzles}/bad.txt)
+add_example_test(sudoku_missing "sudoku: cannot read missing.txt: [^\r]*" sudoku missing.txt)

@@ -81,17 +81,23 @@ static void remove_entry(struct worker *worker) {
         ncont__worker_refocus(worker);
 }
 
+static void call_cleanup(struct body cleanup) {
+    struct activation callback;
+    ncont__activation_push(&callback, ACTIVATION_CALLBACK);
+    cleanup.run(cleanup.arg);
+    ncont__activation_pop(&callback);
+}
+
 void ncont__undo_to(struct worker *worker, size_t length) {
+    if (worker->unrecorded.run)
+        call_cleanup(worker->unrecorded);
+    worker->unrecorded.run = NULL;
     for (struct undo_entry *entry; (entry = worker->undo) && entry->path_length >= length;
          remove_entry(worker)) {
-        if (entry->cleanup) {
-            struct activation callback;
-            ncont__activation_push(&callback, ACTIVATION_CALLBACK);
-            entry->cleanup(entry->address);
-            ncont__activation_pop(&callback);
-        } else if (entry->address) {
+        if (entry->cleanup)
+            call_cleanup((struct body){entry->cleanup, entry->address});
+        else if (entry->address)
             memcpy(entry->address, entry->bytes, entry->size);
-        }
     }
 }
 
@@ -120,7 +126,9 @@ void ncont_on_backtrack(void (*cleanup)(void *), void *arg) {
         ncont__abort("ncont_on_backtrack", "the cleanup is null");
     if (is_local(worker, arg))
         ncont__abort("ncont_on_backtrack", "arg points to a local, which will be gone by then");
+    worker->unrecorded = (struct body){cleanup, arg};
     struct undo_entry *entry = add_entry(worker, 0);
+    worker->unrecorded.run = NULL;
     entry->cleanup = cleanup;
     entry->address = arg;
 }

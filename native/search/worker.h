@@ -35,6 +35,11 @@ enum errand {
     ERRAND_DELIVER  /* call on_solution, and switch back */
 };
 
+struct body {
+    void (*run)(void *);
+    void *arg;
+};
+
 struct worker {
     /* x64/fast_choice.S uses these. */
     struct activation activation;
@@ -60,6 +65,7 @@ struct worker {
     struct undo_block *undo_block;
     struct undo_block *spare_undo_block;
     size_t undo_capacity;
+    struct body unrecorded; /* a cleanup whose entry could not be made */
     /* An inner search was cut short, so the rest of this branch counts for nothing. */
     bool interrupted;
     bool in_inner_search;
@@ -80,11 +86,6 @@ struct worker {
     ncont_status reply;
     struct os_thread thread;
     char padding[NCONT_CACHE_LINE];
-};
-
-struct body {
-    void (*run)(void *);
-    void *arg;
 };
 
 struct ncont_search {

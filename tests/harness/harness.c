@@ -53,6 +53,14 @@ uint64_t test_random(uint64_t *state) {
     return test_mix(*state += 0x9E3779B97F4A7C15U);
 }
 
+size_t test_read_file(const char *name, void *data, size_t size) {
+    FILE *file = fopen(name, "rb");
+    CHECK(file);
+    size_t length = fread(data, 1, size, file);
+    CHECK(fclose(file) == 0 && length < size);
+    return length;
+}
+
 ncont_stats test_stats(ncont_search *search) {
     ncont_stats stats;
     ncont_search_stats(search, &stats);

@@ -53,6 +53,9 @@ uint64_t test_mix(uint64_t value);
 
 void test_sleep_ms(int milliseconds);
 
+/* Reads a whole file that is smaller than size, and returns its length. */
+size_t test_read_file(const char *name, void *data, size_t size);
+
 /* Runs a function on another thread. */
 struct test_thread *test_thread_start(void (*run)(void *), void *arg);
 void test_thread_join(struct test_thread *thread);

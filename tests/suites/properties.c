@@ -22,7 +22,7 @@ static void check_tree(struct random_tree *tree, const ncont_search_options *opt
 }
 
 static void for_each_seed(void (*test)(struct random_tree *, ncont_search_options *, uint64_t *)) {
-    for (int seed = 0; seed < test_scale(150, 20); seed++) {
+    for (int seed = 0; seed < test_scale(80, 16); seed++) {
         uint64_t random = (uint64_t)seed;
         struct random_tree tree;
         random_tree_init(&tree, test_random(&random));

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What needs other programs: MPICH, Graphviz, a terminal and Ctrl-C
+: "${cell_dir:?}"
+
+cell_prepare() {
+    need cc:gcc c++:g++ mpirun.mpich:mpich mpicc.mpich:libmpich-dev dot:graphviz script:bsdutils
+}
+
+# prints PATTERN COMMAND... passes if the command does, with output that matches.
+prints() {
+    local output
+    output=$("${@:2}" 2>&1) && [[ $output =~ $1 ]] && return
+    echo "$output"
+    return 1
+}
+
+ranks() {
+    UCX_TLS=self,sm timeout 200 mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo -n "$@"
+}
+
+sudoku_from_standard_input() {
+    examples/sudoku <"$1"
+}
+
+# On a terminal, presses Ctrl-C once the bar shows. The same command then ends with the optimum.
+golomb_goes_on_after_ctrl_c() {
+    rm -f golomb-11.checkpoint terminal.log
+    {
+        timeout 60 sh -c 'until grep -qs "% " terminal.log; do sleep 0.02; done'
+        printf '\003'
+    } | script --quiet --flush --command 'exec examples/golomb 11' terminal.log >/dev/null || true
+    grep -qE '\[#* *\] +[0-9]+% +[1-9][0-9]* nodes' terminal.log &&
+        grep -qF 'saved golomb-11.checkpoint' terminal.log &&
+        prints '^length 72: 0 .* 72$' examples/golomb 11 && [[ ! -e golomb-11.checkpoint ]]
+}
+
+cell_test() {
+    local source=$PWD
+    c_build -DNCONT_MPI=ON -DMPI_C_COMPILER=mpicc.mpich -DCMAKE_BUILD_TYPE=Release
+    cd "$cell_dir/c" || return
+    check prints '1 passed, 0 failed' ranks 3 tests/mpi_ranks
+    check prints '^14200 solutions, 856189 nodes' ranks 3 examples/queens_mpi 12 2
+    check prints '^length 55: 0 .* 55$' examples/golomb 10
+    check golomb_goes_on_after_ctrl_c
+    check prints '^([1-9]{81}.?){3}$' sudoku_from_standard_input "$source/tests/data/sudoku/grids.txt"
+    check tests/suites paths
+    check prints '>a&quot;\] \\N &amp;lt;<' dot -Tsvg small_tree.dot
+}

@@ -1,0 +1,198 @@
+/* The protocol under ncont_mpi_run, with threads for ranks and queues for the network. */
+#include "random_tree.h"
+
+#include "../../native/cluster/link.h"
+
+#include <stdlib.h>
+
+#define MAX_RANKS 4
+
+struct letter {
+    _Atomic(struct letter *) next;
+    size_t size;
+    unsigned char bytes[];
+};
+
+/* One writer and one reader. The reader's letter is the last that it has read. */
+struct channel {
+    struct letter *written;
+    struct letter *read;
+};
+
+struct rank {
+    struct ncont_link link;
+    struct channel (*channels)[MAX_RANKS]; /* by sender and receiver */
+    uint64_t random;
+    ncont_search *search;
+    ncont_status status;
+    char error[400];
+};
+
+static struct letter *new_letter(size_t size) {
+    struct letter *letter = calloc(1, sizeof *letter + size);
+    CHECK(letter);
+    letter->size = size;
+    return letter;
+}
+
+static void post(struct ncont_link *link, int to, const void *head, size_t head_size,
+                 const void *body, size_t body_size) {
+    struct channel *channel = &((struct rank *)link)->channels[link->rank][to];
+    struct letter *letter = new_letter(head_size + body_size);
+    memcpy(letter->bytes, head, head_size);
+    if (body_size)
+        memcpy(letter->bytes + head_size, body, body_size);
+    channel->written->next = letter;
+    channel->written = letter;
+}
+
+/* Overlooks a channel now and then, so that messages cross in flight. */
+static const unsigned char *fetch(struct ncont_link *link, int *from, size_t *size) {
+    struct rank *rank = (struct rank *)link;
+    for (*from = 0; *from < link->size; ++*from) {
+        struct channel *channel = &rank->channels[*from][link->rank];
+        struct letter *letter = channel->read->next;
+        if (letter && test_random(&rank->random) % 3) {
+            free(channel->read);
+            channel->read = letter;
+            *size = letter->size;
+            return letter->bytes;
+        }
+    }
+    return NULL;
+}
+
+static void run_rank(void *self) {
+    struct rank *rank = self;
+    rank->status = ncont_search_run_linked_(rank->search, &rank->link);
+    strncpy(rank->error, ncont_last_error(), sizeof rank->error - 1);
+}
+
+/* Every rank must end alike, with no message left unread. */
+static ncont_status run_together(ncont_search *const *searches, int size, const char *cause) {
+    struct channel channels[MAX_RANKS][MAX_RANKS];
+    struct rank ranks[MAX_RANKS];
+    struct test_thread *threads[MAX_RANKS];
+    for (int i = 0; i < size * size; i++) {
+        struct letter *blank = new_letter(0);
+        channels[i / size][i % size] = (struct channel){blank, blank};
+    }
+    for (int i = 0; i < size; i++) {
+        ranks[i] =
+            (struct rank){{i, size, post, fetch}, channels, (uint64_t)i, searches[i], NCONT_OK, ""};
+        threads[i] = test_thread_start(run_rank, &ranks[i]);
+    }
+    for (int i = 0; i < size; i++)
+        test_thread_join(threads[i]);
+    for (int i = 0; i < size; i++) {
+        CHECK_EQ(ranks[i].status, ranks[0].status);
+        CHECK_CONTAINS(ranks[i].error, cause);
+    }
+    for (int i = 0; i < size * size; i++) {
+        CHECK(!channels[i / size][i % size].read->next);
+        free(channels[i / size][i % size].read);
+    }
+    return ranks[0].status;
+}
+
+static void dawdle(struct random_tree *tree, unsigned visit) {
+    if (visit % (tree->nodes / 16) == 0)
+        test_sleep_ms(1);
+}
+
+TEST(ranks_find_what_recursion_finds_however_often_they_stop) {
+    for (uint64_t seed = 0; seed < (uint64_t)test_scale(24, 8); seed++) {
+        struct random_tree tree;
+        random_tree_init(&tree, seed);
+        tree.on_visit = dawdle;
+        int size = 1 + (int)(seed % MAX_RANKS);
+        ncont_search_options options = {.workers = 1 + (int)(seed / 4 % 2), .buffer_limit = 100};
+        options.max_choices = seed % 3 == 1 ? tree.nodes / 4 : 0;
+        ncont_search *searches[MAX_RANKS];
+        for (int i = 1; i < size; i++) /* only rank 0 has the callback */
+            CHECK_OK(ncont_search_create(&searches[i], random_tree_body, &tree, &options));
+        options.max_solutions = seed % 3 == 2 ? tree.expected.count / 3 + 1 : 0;
+        random_tree_create_search(&tree, options);
+        searches[0] = tree.search;
+        ncont_status status;
+        for (uint64_t runs = 1; (status = run_together(searches, size, "")) == NCONT_STOPPED;
+             runs++)
+            CHECK(!options.max_solutions || tree.found.count == runs * options.max_solutions);
+        CHECK_OK(status);
+        for (int i = 1; i < size; i++) {
+            int64_t sum;
+            CHECK_OK(ncont_search_sum(searches[i], 0, &sum));
+            CHECK(sum == tree.sum && test_stats(searches[i]).nodes == tree.nodes);
+            ncont_search_destroy(searches[i]);
+        }
+        random_tree_check(&tree, false);
+    }
+}
+
+struct member {
+    int rank;
+    atomic_uint *arrived;
+};
+
+/* Goes on until every rank has had work, and has seen the best of all their offers. */
+static void offer_and_wait(void *self) {
+    const struct member *member = self;
+    ncont_choose(50);
+    while (*member->arrived != 7 || ncont_bound() > 98) {
+        ncont_offer(100 - member->rank, &member->rank, sizeof member->rank);
+        *member->arrived |= 1U << member->rank;
+        test_sleep_ms(1);
+    }
+}
+
+static void with_three_members(const char *last_problem, ncont_status expected, const char *cause) {
+    atomic_uint arrived = 0;
+    struct member members[3];
+    ncont_search *searches[3];
+    for (int i = 0; i < 3; i++) {
+        members[i] = (struct member){i, &arrived};
+        ncont_search_options options = {.problem = i == 2 ? last_problem : "same"};
+        CHECK_OK(ncont_search_create(&searches[i], offer_and_wait, &members[i], &options));
+    }
+    CHECK_EQ(run_together(searches, 3, cause), expected);
+    for (int i = 0; i < 3; i++) {
+        int64_t cost;
+        const void *rank;
+        if (expected == NCONT_OK)
+            CHECK(ncont_search_best(searches[i], &cost, &rank, NULL) && cost == 98 &&
+                  *(const int *)rank == 2);
+        ncont_search_destroy(searches[i]);
+    }
+}
+
+TEST(every_rank_gets_work_and_shares_the_bound) {
+    with_three_members("same", NCONT_OK, "");
+}
+
+TEST(a_rank_with_another_problem_is_refused_everywhere) {
+    with_three_members("other", NCONT_EFORMAT, "rank 2 is of the problem \"other\", not \"same\"");
+}
+
+static void endless_by_rank(void *width) {
+    ncont_choose(*(const size_t *)width);
+}
+
+TEST(a_failure_on_one_rank_reaches_all) {
+    size_t widths[] = {SIZE_MAX, SIZE_MAX - 1};
+    ncont_search *searches[2];
+    for (int i = 0; i < 2; i++)
+        CHECK_OK(ncont_search_create(&searches[i], endless_by_rank, &widths[i], NULL));
+    CHECK_EQ(run_together(searches, 2, "replay diverged"), NCONT_EDIVERGED);
+    for (int i = 0; i < 2; i++)
+        ncont_search_destroy(searches[i]);
+
+    CHECK_OK(ncont_search_create(&searches[0], endless_by_rank, widths, NULL));
+    CHECK_OK(ncont_search_create(&searches[1], endless_by_rank, widths,
+                                 &(ncont_search_options){.ordered = true}));
+    CHECK_EQ(run_together(searches, 2, "rank 1: a search on several ranks cannot use ordered"),
+             NCONT_ENOTSUP);
+    ncont_search_destroy(searches[1]);
+    searches[1] = NULL;
+    CHECK_EQ(run_together(searches, 2, "rank 1: the search is null"), NCONT_EINVAL);
+    ncont_search_destroy(searches[0]);
+}
