@@ -5,7 +5,6 @@ set(NCONT_BACKEND asm CACHE STRING "How stacks are switched: asm, ucontext (Linu
 option(NCONT_MPI "Build ncont::mpi, which runs a search on many machines" OFF)
 option(NCONT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(NCONT_BUILD_BENCH "Build the benchmarks" OFF)
-option(NCONT_BUILD_FUZZER "Build the checkpoint fuzzer, with clang" OFF)
 option(NCONT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

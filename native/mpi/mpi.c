@@ -27,7 +27,6 @@ static NCONT_NORETURN void end_job(MPI_Comm comm, const char *cause) {
     abort();
 }
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): free_sent completes the request */
 static void mpi_send(struct ncont_link *link, int rank, const void *head, size_t head_size,
                      const void *body, size_t body_size) {
     struct mpi_link *mpi = (struct mpi_link *)link;
@@ -43,7 +42,7 @@ static void mpi_send(struct ncont_link *link, int rank, const void *head, size_t
               &message->request);
     message->next = mpi->outgoing;
     mpi->outgoing = message;
-}
+} /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): free_sent completes the request */
 
 static void free_sent(struct mpi_link *mpi) {
     for (struct outgoing **link = &mpi->outgoing, *message; (message = *link);) {
