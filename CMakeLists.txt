@@ -23,8 +23,16 @@ endif()
 # These reach this folder's own targets only.
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
+set(common_warnings -Wall)
+if(MSVC)
+  if(NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
+    message(FATAL_ERROR " Build ncont with clang-cl or MinGW; cl.exe can then use its headers")
+  endif()
+  set(common_warnings /W4) # to clang-cl, -Wall means every warning
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+endif()
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
+  "$<$<COMPILE_LANGUAGE:C,CXX>:${common_warnings};-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
   "$<$<BOOL:${NCONT_WERROR}>:-Werror>")
 

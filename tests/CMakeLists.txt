@@ -1,7 +1,7 @@
 add_library(harness OBJECT harness/harness.c harness/random_tree.c
   harness/$<IF:$<BOOL:${WIN32}>,windows,posix>.c)
 target_include_directories(harness PUBLIC harness)
-target_compile_definitions(harness PUBLIC _GNU_SOURCE
+target_compile_definitions(harness PUBLIC _GNU_SOURCE ${backend_macro}
   TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data/")
 target_link_libraries(harness PUBLIC ncont::ncont)
 
@@ -19,6 +19,12 @@ file(GLOB suites CONFIGURE_DEPENDS suites/*.c suites/*.cpp)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   file(GLOB linux_suites CONFIGURE_DEPENDS suites/linux/*.c)
   list(APPEND suites ${linux_suites})
+else()
+  file(GLOB windows_suites CONFIGURE_DEPENDS suites/windows/*.c suites/windows/*.cpp)
+  list(APPEND suites ${windows_suites})
+endif()
+if(NCONT_HAS_NO_CXX_LIBRARY)
+  list(FILTER suites EXCLUDE REGEX [.]cpp$)
 endif()
 if(CMAKE_C_FLAGS MATCHES -mbranch-protection=standard)
   list(APPEND suites suites/arm64/landing_pads.c)

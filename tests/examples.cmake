@@ -38,3 +38,15 @@ line 35: there are two puzzles: put each on a line of its own
 line 36: the line is too long for a puzzle
 ${third}" sudoku ${puzzles}/bad.txt)
 add_example_test(sudoku_missing "sudoku: cannot read missing.txt: [^\r]*" sudoku missing.txt)
+
+# A classic program needs enums as wide as size_t.
+if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND NOT NCONT_HAS_NO_CXX_LIBRARY)
+  add_executable(classic_quiz classic/quiz.cpp)
+  target_link_libraries(classic_quiz PRIVATE ncont::ncont)
+  set(threads "several threads")
+  if(MSVC OR NCONT_BACKEND STREQUAL fiber)
+    set(threads "one thread")
+  endif()
+  add_example_test(classic_quiz
+    "CDEBEEDCBA\n1 solution, from 3125 half-filled sheets, on ${threads}" classic_quiz)
+endif()

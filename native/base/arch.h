@@ -10,6 +10,8 @@
 
 #ifdef __aarch64__
 #include "../arm64/signing.h"
+#elif defined(_WIN32)
+#include "../win/cookies.h"
 #endif
 
 /* A suspended call: the registers that a callee must preserve, and the return address, pushed on
@@ -58,10 +60,15 @@ NCONT_HIDDEN NCONT_NORETURN void ncont__arch_resume(char *base, struct frame *fr
    three). It pushes a frame and returns handler(arguments..., frame). */
 
 /* False where return addresses or stack cookies are bound to the stack pointer, so that a copy
-   cannot run under another base. */
+   cannot run under another base. False for fibers too: the system chooses their addresses, and
+   there a small value beside a stale pointer is easily mistaken for a pointer. */
 static inline bool ncont__arch_copies_can_move(void) {
 #ifdef __aarch64__
     return !ncont__signs_return_addresses();
+#elif defined(NCONT_BACKEND_FIBER)
+    return false;
+#elif defined(_WIN32)
+    return !ncont__binds_stack_cookies();
 #else
     return true;
 #endif

@@ -13,7 +13,7 @@
 #define NCONT_NOINLINE __attribute__((noinline))
 #define NCONT_ALWAYS_INLINE inline __attribute__((always_inline))
 
-#ifdef __MINGW32__
+#if defined(__MINGW32__) && !defined(__clang__)
 #define NCONT_PRINTF(format_at, args_at) __attribute__((format(gnu_printf, format_at, args_at)))
 #else
 #define NCONT_PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))

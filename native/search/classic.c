@@ -14,9 +14,11 @@ static void call_classic_body(void *body) {
 
 static void report_one_thread(int threads) {
     static atomic_flag reported = ATOMIC_FLAG_INIT;
-    if (threads != 1 && !ncont__arch_copies_can_move() && !atomic_flag_test_and_set(&reported))
-        fputs("ncont: RunAmb: using one thread, since a stack copy cannot move on this platform\n",
-              stderr);
+    if (threads == 1 || ncont__arch_copies_can_move() || atomic_flag_test_and_set(&reported))
+        return;
+    fputs("ncont: RunAmb: using one thread, since a stack copy cannot move on this platform\n",
+          stderr);
+    fflush(stderr); /* Windows buffers it, unless it is a console */
 }
 
 void RunAmb(int threads, classic_body body) {

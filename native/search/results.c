@@ -30,7 +30,7 @@ void ncont_sum(size_t slot, int64_t amount) {
 }
 
 static uint64_t remember(struct worker *worker, enum value_source source, uint64_t value) {
-    struct step step = {.kind = STEP_VALUE, .domain = source, .taken = value};
+    struct step step = {.kind = STEP_VALUE, .domain = (uint64_t)source, .taken = value};
     if (!wants_attention(worker) && worker->path_end < worker->path_limit) {
         *worker->path_end++ = step;
         return value;

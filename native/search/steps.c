@@ -15,8 +15,11 @@ size_t ncont__worker_grant(struct worker *worker, size_t capacity, size_t needed
                            "a branch needs more than the memory limit of %zu bytes: its chain of "
                            "choices may be endless",
                            limit);
-    /* Near the limit, half of what is left stays for the other blocks. */
-    return ncont__min(ncont__max(needed, 2 * capacity), needed + (limit - others - needed) / 2);
+    /* Near the limit, half of what is left stays for the other blocks. The last sliver does not,
+       since each halving may cost a copy of the whole block. */
+    size_t left = limit - others - needed;
+    return ncont__min(ncont__max(needed, 2 * capacity),
+                      needed + (left > limit / 16 ? left / 2 : left));
 }
 
 static void path_reserve(struct worker *worker, size_t length) {

@@ -13,6 +13,9 @@
    - where the one byte that does change is neither text nor a small number of either sign. */
 #define SITE_SPACING (16 * NCONT_MIB)
 #define FIRST_SITE 0x88000000U
+/* For a 32-bit Windows program that has only the lower 2 GiB: above the digits and small numbers.
+ */
+#define FIRST_LOW_SITE 0x3A000000U
 #define SITES_PER_WINDOW ((size_t)104)
 #define WINDOWS (sizeof(void *) == 8 ? 10 : 1)
 #define SITE_TRIES 8
@@ -38,14 +41,14 @@ static uint64_t first_window(void) {
     return atomic_load(&chosen);
 }
 
-static bool map_at_site(ncont_stack *stack, size_t size) {
+static bool map_at_site(ncont_stack *stack, size_t size, uint32_t first_site) {
     uint64_t window = first_window();
     size_t stride = (size + NCONT_GUARD_SIZE - 1) / SITE_SPACING + 1;
     int tries = SITE_TRIES;
     for (size_t site = 0; site < SITES_PER_WINDOW * WINDOWS && tries; site += stride) {
         if (atomic_exchange(&site_claimed[site], true))
             continue;
-        uint64_t at = ((window - site / SITES_PER_WINDOW) << 32) + FIRST_SITE +
+        uint64_t at = ((window - site / SITES_PER_WINDOW) << 32) + first_site +
                       site % SITES_PER_WINDOW * SITE_SPACING;
         if (ncont__stack_map(&stack->memory, size, NCONT_GUARD_SIZE, (uintptr_t)at) == NCONT_OK) {
             stack->site = &site_claimed[site];
@@ -65,9 +68,10 @@ static ncont_status copy_stack_create(ncont_stack **stack, size_t size) {
         return NCONT_ERROR(NCONT_ENOMEM, "no memory for a stack");
     made->size = size;
     size = ncont__round_up(size, NCONT_GUARD_SIZE);
-    ncont_status status = map_at_site(made, size)
-                              ? NCONT_OK
-                              : ncont__stack_map(&made->memory, size, NCONT_GUARD_SIZE, 0);
+    bool placed = map_at_site(made, size, FIRST_SITE) ||
+                  (sizeof(void *) == 4 && map_at_site(made, size, FIRST_LOW_SITE));
+    ncont_status status =
+        placed ? NCONT_OK : ncont__stack_map(&made->memory, size, NCONT_GUARD_SIZE, 0);
     if (status == NCONT_OK)
         *stack = made;
     else

@@ -13,6 +13,7 @@
 #include "../base/error.c"
 
 #ifdef _WIN32
+#include "../win/cookies.c"
 #include "../win/error.c"
 #include "../win/file.c"
 #include "../win/memory.c"

@@ -39,7 +39,8 @@ struct error_text ncont__error_text(DWORD error);
 /* Puts the guard pages under limit, a committed page, and gives back whatever is below them. */
 bool ncont__stack_arm(const struct os_stack *stack, char *limit);
 
-/* Where a stack whose committed pages end at limit should end, to hold its top keep bytes only. */
+/* Where a stack whose committed pages end at limit should end, to hold its top keep bytes only.
+   If that is not limit, the new guard pages are already committed, so arming cannot fail. */
 char *ncont__stack_kept_limit(const struct stack_memory *memory, char *limit, size_t keep);
 
 /* The SEH handler of each stack's outermost frame, and of each base. */

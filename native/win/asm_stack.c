@@ -47,5 +47,5 @@ void ncont__stack_trim(const struct stack_memory *memory, size_t keep) {
     char *limit = stack->limit ? stack->limit : find_limit(stack);
     stack->limit = ncont__stack_kept_limit(memory, limit, keep);
     if (stack->limit != limit)
-        ncont__stack_arm(stack, stack->limit); /* commits nothing new, so it cannot fail */
+        ncont__stack_arm(stack, stack->limit);
 }

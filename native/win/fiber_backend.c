@@ -87,8 +87,7 @@ static void trim_own_stack(const struct fiber *fiber, size_t keep) {
     size_t in_use = (size_t)(fiber->stack.top - fiber->root) + TRIM_MARGIN;
     char *limit =
         ncont__stack_kept_limit(&fiber->memory, block->StackLimit, ncont__max(keep, in_use));
-    if (limit - NCONT_GUARD_PAGES_SIZE >= (char *)block->StackLimit ||
-        (char *)block->StackLimit < fiber->memory.low) {
+    if (limit != block->StackLimit) {
         ncont__stack_arm(&fiber->stack, limit);
         block->StackLimit = limit;
     }

@@ -16,5 +16,6 @@ bool ncont__stack_arm(const struct os_stack *stack, char *limit) {
 char *ncont__stack_kept_limit(const struct stack_memory *memory, char *limit, size_t keep) {
     char *top = memory->os->top;
     keep = ncont__min(keep, (size_t)(top - (limit > memory->low ? limit : memory->low)));
-    return top - ncont__round_up(ncont__max(keep, 1), NCONT_PAGE_SIZE);
+    char *kept = top - ncont__round_up(ncont__max(keep, 1), NCONT_PAGE_SIZE);
+    return limit < memory->low || kept - NCONT_GUARD_PAGES_SIZE >= limit ? kept : limit;
 }

@@ -26,6 +26,12 @@ need_x86() {
         /usr/lib/i386-linux-gnu/libstdc++.so.6:libstdc++6:i386
 }
 
+# build_for_x86 FLAGS [CMAKE_OPTION...]
+build_for_x86() {
+    c_build --toolchain "$PWD/tests/toolchains/linux-x86.cmake" -DCMAKE_BUILD_TYPE=None \
+        -DCMAKE_{C,CXX,ASM}_FLAGS="$1" "${@:2}"
+}
+
 need_arm64() {
     need aarch64-linux-gnu-g++:g++-aarch64-linux-gnu qemu-aarch64:qemu-user
 }

@@ -3,6 +3,7 @@
 : "${cell_dir:?}"
 
 export WINEPREFIX=${NCONT_WINEPREFIX:-$NCONT_BUILD_DIR/wine-prefix} WINEDEBUG=-all
+export LC_ALL=C.UTF-8 # Wine spells file names in the locale's encoding
 export WINEDLLOVERRIDES='mscoree=;mshtml=;winedbg.exe=d;winemenubuilder.exe=d'
 
 # A prefix runs 32-bit programs only if wine32 was there when it was made.
@@ -20,18 +21,36 @@ start_wine() {
     wine cmd /c exit >/dev/null 2>&1
 }
 
-# windows_c_tests x64|x86 [CMAKE_OPTION...]
-windows_c_tests() {
-    c_build --toolchain "$PWD/tests/toolchains/mingw-$1.cmake" -DCMAKE_BUILD_TYPE=None \
-        -DCMAKE_{C,CXX}_FLAGS=-O2 "${@:2}"
-    start_wine
-    WINEPATH=$cell_dir/c c_tests
+need_clang_cl() {
+    need clang-cl-14:clang-tools-14 lld-link-14:lld-14 llvm-lib-14:llvm-14 \
+        /usr/include/wine/wine/windows/windows.h:libwine-dev
 }
 
-# windows_go_tests x64|x86 [GO_TEST_OPTION...]
-windows_go_tests() {
+# mingw_build x64|x86 FLAGS [CMAKE_OPTION...]
+mingw_build() {
+    c_build --toolchain "$PWD/tests/toolchains/mingw-$1.cmake" -DCMAKE_BUILD_TYPE=None \
+        -DCMAKE_{C,CXX}_FLAGS="$2" "${@:3}"
+}
+
+# clang_cl_build x86_64|i686 FLAGS [CMAKE_OPTION...]
+clang_cl_build() {
+    c_build --toolchain "$PWD/tests/toolchains/clang-cl.cmake" -DNCONT_CPU="$1" \
+        -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS_RELEASE="/O2 $2" "${@:3}"
+}
+
+# Wine takes milliseconds to start a thread.
+wine_c_tests() {
+    start_wine
+    WINEPATH=$cell_dir/c NCONT_TEST_SLOW=1 c_tests
+}
+
+# wine_go_tests x64|x86 [GO_TEST_OPTION...]
+wine_go_tests() {
     local arch=amd64 target=x86_64
     [[ $1 == x64 ]] || arch=386 target=i686
+    printf '{"Replace": {"%s": "%s"}}\n' "$(go env GOROOT)/src/internal/syscall/windows/wine.go" \
+        "$PWD/tests/wine/go-overlay.txt" >"$cell_dir/overlay.json"
     start_wine
-    GOOS=windows GOARCH=$arch CC=$target-w64-mingw32-gcc go_tests -exec wine "${@:2}"
+    GOOS=windows GOARCH=$arch CC=$target-w64-mingw32-gcc NCONT_TEST_SLOW=1 \
+        go_tests -exec wine -overlay "$cell_dir/overlay.json" "${@:2}"
 }

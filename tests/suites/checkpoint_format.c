@@ -24,7 +24,7 @@ static void every_kind_of_step(void *arg) {
     ncont_offer(500 - (int64_t)value, "best", 4);
     ncont_bound();
     value += AmbChoose((const size_t[]){1000, 2000}, 2);
-    value += (size_t)NCONT_CHOOSE_FROM(((const short[]){0, 3}), 2);
+    value += (unsigned short)NCONT_CHOOSE_FROM(((const short[]){0, 3}), 2);
     ncont_sum(1, -(int64_t)value);
     unsigned char digits[] = {(unsigned char)(value / 100), (unsigned char)(value % 100)};
     ncont_emit(digits, 2);

@@ -104,6 +104,8 @@ template <class Item> inline Item ncont_choose_from_(const Item *items, size_t c
 
 #else
 
+#if defined(__GNUC__) || defined(__clang__) || (defined(_MSC_VER) && _MSC_VER >= 1939)
+
 /* clang-format off */
 #define NCONT_IS_INTEGER_(value)                                                                   \
     _Generic((value), bool: true, char: true, signed char: true, unsigned char: true,              \
@@ -116,6 +118,34 @@ template <class Item> inline Item ncont_choose_from_(const Item *items, size_t c
     (*(NCONT_ITEM_TYPE_(array) *)ncont_choose_into_(&(NCONT_ITEM_TYPE_(array)){0}, (array),        \
                                                     (count), sizeof *(array),                      \
                                                     NCONT_IS_INTEGER_(*(array))))
+
+#else
+
+/* With no __typeof__, the elements must be numbers or enums. For any other, the compiler reports
+   that no case of a _Generic matches: choose an index with ncont_choose instead. */
+#define NCONT_CHOOSE_AS_(type, array, count, integers)                                             \
+    (*(type *)ncont_choose_into_(&(type){0}, (array), (count), sizeof(type), integers))
+/* clang-format off */
+#define NCONT_CHOOSE_FROM(array, count)                                                            \
+    _Generic(*(array),                                                                             \
+             bool: NCONT_CHOOSE_AS_(bool, array, count, true),                                     \
+             char: NCONT_CHOOSE_AS_(char, array, count, true),                                     \
+             signed char: NCONT_CHOOSE_AS_(signed char, array, count, true),                       \
+             unsigned char: NCONT_CHOOSE_AS_(unsigned char, array, count, true),                   \
+             short: NCONT_CHOOSE_AS_(short, array, count, true),                                   \
+             unsigned short: NCONT_CHOOSE_AS_(unsigned short, array, count, true),                 \
+             int: NCONT_CHOOSE_AS_(int, array, count, true),                                       \
+             unsigned: NCONT_CHOOSE_AS_(unsigned, array, count, true),                             \
+             long: NCONT_CHOOSE_AS_(long, array, count, true),                                     \
+             unsigned long: NCONT_CHOOSE_AS_(unsigned long, array, count, true),                   \
+             long long: NCONT_CHOOSE_AS_(long long, array, count, true),                           \
+             unsigned long long: NCONT_CHOOSE_AS_(unsigned long long, array, count, true),         \
+             float: NCONT_CHOOSE_AS_(float, array, count, false),                                  \
+             double: NCONT_CHOOSE_AS_(double, array, count, false),                                \
+             long double: NCONT_CHOOSE_AS_(long double, array, count, false))
+/* clang-format on */
+
+#endif
 
 #endif
 
