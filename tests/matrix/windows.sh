@@ -14,13 +14,6 @@ need_wine() {
     tests/wine/prepare
 }
 
-# Wine's background processes inherit the output of the program that starts them, and whoever reads
-# that output waits for them. So they start here, and end by themselves once they have been idle.
-start_wine() {
-    wineserver --persistent=20 >/dev/null 2>&1 || true # fails if another cell has started it
-    wine cmd /c exit >/dev/null 2>&1
-}
-
 need_clang_cl() {
     need clang-cl-14:clang-tools-14 lld-link-14:lld-14 llvm-lib-14:llvm-14 \
         /usr/include/wine/wine/windows/windows.h:libwine-dev
@@ -40,7 +33,7 @@ clang_cl_build() {
 
 # Wine takes milliseconds to start a thread.
 wine_c_tests() {
-    start_wine
+    tests/wine/exec
     WINEPATH=$cell_dir/c NCONT_TEST_SLOW=1 c_tests
 }
 
@@ -50,7 +43,6 @@ wine_go_tests() {
     [[ $1 == x64 ]] || arch=386 target=i686
     printf '{"Replace": {"%s": "%s"}}\n' "$(go env GOROOT)/src/internal/syscall/windows/wine.go" \
         "$PWD/tests/wine/go-overlay.txt" >"$cell_dir/overlay.json"
-    start_wine
     GOOS=windows GOARCH=$arch CC=$target-w64-mingw32-gcc NCONT_TEST_SLOW=1 \
-        go_tests -exec wine -overlay "$cell_dir/overlay.json" "${@:2}"
+        go_tests -exec "$PWD/tests/wine/exec" -overlay "$cell_dir/overlay.json" "${@:2}"
 }
