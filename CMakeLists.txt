@@ -29,7 +29,7 @@ if(MSVC)
     message(FATAL_ERROR " Build ncont with clang-cl or MinGW; cl.exe can then use its headers")
   endif()
   set(common_warnings /W4) # to clang-cl, -Wall means every warning
-  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS _CRT_NONSTDC_NO_WARNINGS)
 endif()
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:${common_warnings};-Wextra;-Wpedantic;-Wshadow;-Wconversion>"

@@ -6,7 +6,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#ifdef _WIN32
+#include <io.h>
+#else
 #include <unistd.h>
+#endif
 
 /* With this many marks, no shortest ruler is longer than this, or has a gap above 63. */
 #define MAX_MARKS 14
@@ -49,12 +53,12 @@ static void interrupt(int signal) {
 }
 
 static ncont_status solve(int *n, const char *checkpoint) {
-    bool on_terminal = isatty(STDERR_FILENO);
+    bool on_terminal = isatty(fileno(stderr));
     ncont_search_options options = {.workers = NCONT_ALL_CORES,
                                     .problem = checkpoint,
                                     .on_progress = on_terminal ? draw_bar : NULL};
     ncont_status status = ncont_search_create(&search, golomb, n, &options);
-    if (status == NCONT_OK && access(checkpoint, F_OK) == 0)
+    if (status == NCONT_OK && access(checkpoint, 0) == 0)
         status = ncont_search_load(search, checkpoint);
     if (status != NCONT_OK)
         return status;

@@ -20,8 +20,9 @@ ncont_status ncont__stack_map(struct stack_memory *memory, size_t size, size_t g
             ncont__stack_arm(stack, stack->limit))
             return NCONT_OK;
     }
-    ncont__set_error("cannot reserve a stack of %zu bytes: %s", size,
-                     ncont__error_text(GetLastError()).text);
+    if (!at) /* whoever asks for an address tries another */
+        ncont__set_error("cannot reserve a stack of %zu bytes: %s", size,
+                         ncont__error_text(GetLastError()).text);
     if (bottom)
         VirtualFree(bottom, 0, MEM_RELEASE);
     free(stack);

@@ -140,7 +140,7 @@ void ncont__stack_trim(const struct stack_memory *memory, size_t keep) {
 ncont_status ncont__stack_map(struct stack_memory *memory, size_t size, size_t guard_size,
                               uintptr_t at) {
     if (at)
-        return NCONT_ERROR(NCONT_ENOTSUP, "the system chooses the address of a fiber's stack");
+        return NCONT_ENOTSUP; /* the system chooses, and the caller tries again without one */
     struct fiber *fiber = calloc(1, sizeof *fiber);
     if (!fiber)
         return NCONT_ERROR(NCONT_ENOMEM, "no memory for a stack");

@@ -343,7 +343,8 @@ static void link_a_record_and_choose(void *meeting) {
     ncont_choose(2);
     CHECK(checked_block().chain == &record);
     set_chain(record.next);
-    CHECK(final_handler() == threads_final_handler);
+    /* A fiber's chain is the system's own work, and Wine ends it differently. */
+    CHECK(TEST_FIBER_BACKEND || final_handler() == threads_final_handler);
     ncont_emit(NULL, 0);
 }
 
@@ -415,8 +416,9 @@ static void fail_on_another_thread(void *arg) {
     CHECK_ERROR(ncont_search_run(NULL), NCONT_EINVAL, "ncont_search_run");
 }
 
-TEST(each_thread_has_its_own_last_error) {
+TEST(a_threads_last_error_outlasts_other_threads_and_refused_addresses) {
     CHECK_ERROR(ncont_search_save(NULL, NULL), NCONT_EINVAL, "ncont_search_save");
+    test_search(emit_twice, NULL, &(ncont_search_options){.stack_size = 704 * KIB});
     test_thread_join(test_thread_start(fail_on_another_thread, NULL));
     CHECK_CONTAINS(ncont_last_error(), "ncont_search_save");
 }
