@@ -58,6 +58,10 @@ static void watch_checkpoint(struct frontier *frontier, uint64_t now) {
 static bool watch_progress(struct frontier *frontier, uint64_t now) {
     const ncont_search_options *options = &frontier->settings.options;
     struct run *run = &frontier->run;
+    if (attention_has(frontier, ATTENTION_HALT)) { /* perhaps by on_progress itself */
+        run->next_progress = run->report_deadline = NCONT_NEVER;
+        attention_set(frontier, ATTENTION_REPORT, false);
+    }
     if (now >= run->next_progress) {
         run->next_progress = NCONT_NEVER;
         run->report_deadline = seconds_from_now(REPORT_PATIENCE);
