@@ -46,3 +46,13 @@ wine_go_tests() {
     GOOS=windows GOARCH=$arch CC=$target-w64-mingw32-gcc NCONT_TEST_SLOW=1 \
         go_tests -exec "$PWD/tests/wine/exec" -overlay "$cell_dir/overlay.json" "${@:2}"
 }
+
+# Runs an x64 example that clang-cl built with stack cookies, against a DLL that MinGW built.
+mingw_dll_sees_the_programs_cookies() {
+    local output
+    mkdir -p "$cell_dir/mingw"
+    x86_64-w64-mingw32-gcc -shared -static-libgcc -DNCONT_BUILDING_SHARED \
+        -o "$cell_dir/mingw/ncont.dll" native/unity/ncont.c native/unity/ncont_asm.S || return
+    output=$(WINEPATH=$cell_dir/mingw tests/wine/exec "$cell_dir/c/examples/quiz.exe" 2>&1)
+    [[ $output == *'using one thread'*CDEBEEDCBA*'1 solution'* ]]
+}

@@ -10,4 +10,5 @@ cell_prepare() {
 cell_test() {
     clang_cl_build x86_64 /GS -DBUILD_SHARED_LIBS=ON
     wine_c_tests
+    check mingw_dll_sees_the_programs_cookies
 }
