@@ -37,6 +37,14 @@ func (a *Amb) Each(n int) iter.Seq[int] {
 
 // beginLoop returns the loop's step, or nil for no iteration.
 func (a *Amb) beginLoop(n int) (s *step, leaf int) {
+	if n > 0 && a.mayPushPlainly() {
+		s = a.pushPlainly(rangeStep(stepRange, n, 0))
+		return s, a.at
+	}
+	return a.beginLoopSlowly(n)
+}
+
+func (a *Amb) beginLoopSlowly(n int) (s *step, leaf int) {
 	if n <= 0 {
 		a.admit("Each")
 		a.checkEnd()
@@ -57,6 +65,22 @@ func (a *Amb) beginLoop(n int) (s *step, leaf int) {
 
 // continueLoop moves the loop whose step is at depth to its next iteration, or returns nil.
 func (a *Amb) continueLoop(depth int) *step {
+	steps := a.steps
+	if len(steps) != depth+1 || a.at != atLoopEnd && a.at != len(steps) || atomic.LoadUint32(a.alarm) != 0 {
+		return a.continueLoopSlowly(depth)
+	}
+	s := &steps[depth]
+	if s.taken >= s.rest {
+		a.steps, a.at = a.steps[:depth], atLoopEnd
+		return nil
+	}
+	s.taken++
+	a.at = len(steps)
+	a.nodes++
+	return s
+}
+
+func (a *Amb) continueLoopSlowly(depth int) *step {
 	if a.at != atLoopEnd && a.at > len(a.steps) {
 		return nil
 	}

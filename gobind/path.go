@@ -112,13 +112,8 @@ func (a *Amb) choose(call string, met step) *step {
 
 // pass returns the path's step for a choice that the body has met, or nil if it may not go there.
 func (a *Amb) pass(call string, met step) *step {
-	length := len(a.steps)
-	if a.at == length && length < a.plainLength && atomic.LoadUint32(a.alarm) == 0 {
-		a.steps = a.steps[:length+1]
-		a.steps[length] = met
-		a.at++
-		a.nodes++
-		return &a.steps[length]
+	if a.mayPushPlainly() {
+		return a.pushPlainly(met)
 	}
 	if a.Replaying() {
 		return a.replay(met)
@@ -133,7 +128,23 @@ func (a *Amb) pass(call string, met step) *step {
 	if !a.enter() || a.verify && !a.startOver() {
 		return nil
 	}
-	return &a.steps[length]
+	return &a.steps[a.at-1]
+}
+
+// mayPushPlainly reports whether the body is live, and nothing wants a say in a new choice.
+func (a *Amb) mayPushPlainly() bool {
+	return a.at == len(a.steps) && a.at < a.plainLength && atomic.LoadUint32(a.alarm) == 0
+}
+
+func (a *Amb) pushPlainly(met step) *step {
+	at := a.at
+	a.steps = a.steps[:at+1]
+	s := &a.steps[at]
+	// Field by field: a copy of the whole would read it back wider than it was just written, which stalls.
+	s.taken, s.rest, s.domain, s.kind, s.fingerprint = met.taken, met.rest, met.domain, met.kind, met.fingerprint
+	a.at = at + 1
+	a.nodes++
+	return s
 }
 
 func (a *Amb) replay(met step) *step {
@@ -191,7 +202,7 @@ func (a *Amb) push(met step) {
 			"its chain of choices may be endless", a.run.engine.frontier.settings.memoryLimit))
 	}
 	if len(a.guide) > 0 && met.kind != stepInner {
-		followed := met
+		followed := met // only this copy escapes
 		if !followed.follow(&a.guide[0]) {
 			a.diverge(nil, []step{met})
 		}
