@@ -1,0 +1,59 @@
+package main
+
+import "github.com/ncont/ncont/gobind"
+
+// One algorithm in four forms: each column of a row is tested against the attacked ones.
+
+// size is a variable, so that no form is specialised for it.
+var size = 12
+
+func queensPlain(n, row int, columns, left, right uint32) (count int64) {
+	if row == n {
+		return 1
+	}
+	for column := range n {
+		if queen := uint32(1) << column; (columns|left|right)&queen == 0 {
+			count += queensPlain(n, row+1, columns|queen, (left|queen)<<1, (right|queen)>>1)
+		}
+	}
+	return count
+}
+
+func queensEach(a *gobind.Amb, n, row int, columns, left, right uint32) {
+	if row == n {
+		a.Sum(0, 1)
+		return
+	}
+	for column := range a.Each(n) {
+		if queen := uint32(1) << column; (columns|left|right)&queen == 0 {
+			queensEach(a, n, row+1, columns|queen, (left|queen)<<1, (right|queen)>>1)
+		}
+	}
+}
+
+func queensChooseIf(a *gobind.Amb, n int) (solved bool) {
+	var columns, left, right uint32
+	for range n {
+		attacked := columns | left | right
+		column, ok := a.ChooseIf(n, func(column int) bool { return attacked&(1<<column) == 0 })
+		if !ok {
+			return false
+		}
+		queen := uint32(1) << column
+		columns, left, right = columns|queen, (left|queen)<<1, (right|queen)>>1
+	}
+	return true
+}
+
+func queensChoose(a *gobind.Amb) {
+	var columns, left, right uint32
+	n := size
+	for range n {
+		queen := uint32(1) << a.Choose(n)
+		if (columns|left|right)&queen != 0 {
+			return
+		}
+		columns, left, right = columns|queen, (left|queen)<<1, (right|queen)>>1
+	}
+	a.Sum(0, 1)
+}

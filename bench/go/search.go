@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"github.com/ncont/ncont/gobind"
+)
+
+func measureSearch() {
+	plain := func() int64 { return queensPlain(size, 0, 0, 0, 0) }
+	each := func(a *gobind.Amb) { queensEach(a, size, 0, 0, 0, 0) }
+	chooseIf := func(a *gobind.Amb) {
+		if queensChooseIf(a, size) {
+			a.Sum(0, 1)
+		}
+	}
+	compare("Go Each", summing(1, each), plain, 2)
+	compare("Go ChooseIf", summing(1, chooseIf), plain, 3)
+	compare("Go Choose, then test", summing(1, queensChoose), plain, 9)
+	compare("Go two workers against one, Each", summing(2, each), summing(1, each), 0.6)
+	compare("Go two workers against one, ChooseIf", summing(2, chooseIf), summing(1, chooseIf), 0.6)
+	compare("Go two workers against one, Choose", summing(2, queensChoose), summing(1, queensChoose), 0.6)
+	compare("Go Solutions against Sum, one worker", delivering(1), summing(1, chooseIf), 0)
+	compare("Go two workers against one, Solutions", delivering(2), delivering(1), 0.6)
+	compare("Go sixteen leaves against the long one", summing(2, sixteenLeaves), longLeaf, 1.25)
+	report("Go recursion 10,000 deep", deepRecursionMegabytes, "MB", 64)
+	report("Go trivial search, one worker", func() float64 { return startUpMicroseconds(1) }, "us", 5)
+	report("Go trivial search, two workers", func() float64 { return startUpMicroseconds(2) }, "us", 100)
+}
+
+func summing(workers int, body func(*gobind.Amb)) contender {
+	return func() int64 {
+		stats, err := gobind.RunAmb(context.Background(), workers, body)
+		check(err)
+		total, err := stats.Sum(0)
+		check(err)
+		return total
+	}
+}
+
+func delivering(workers int) contender {
+	return func() (count int64) {
+		for _, err := range gobind.Solutions(context.Background(), workers, func(a *gobind.Amb, emit func(int)) {
+			if queensChooseIf(a, size) {
+				emit(0)
+			}
+		}) {
+			check(err)
+			count++
+		}
+		return count
+	}
+}
+
+// spin does work that takes about two milliseconds a unit, and returns the units.
+func spin(units int64) int64 {
+	state := uint64(1)
+	for range units * 1_000_000 {
+		state = (state ^ state>>7) * 0x9e3779b97f4a7c15
+	}
+	if state == 0 { // never, but the compiler must find that out by running the loop
+		return 0
+	}
+	return units
+}
+
+func longLeaf() int64 {
+	return 2 * spin(15)
+}
+
+func sixteenLeaves(a *gobind.Amb) {
+	if a.Choose(16) == 0 {
+		a.Sum(0, spin(15))
+	} else {
+		a.Sum(0, spin(1))
+	}
+}
+
+// deepRecursionMegabytes returns the heap and stack that are in use at the bottom, beyond those
+// before the search. Garbage counts too.
+func deepRecursionMegabytes() float64 {
+	var before, bottom runtime.MemStats
+	var descend func(a *gobind.Amb, depth int)
+	descend = func(a *gobind.Amb, depth int) {
+		if depth == 10_000 {
+			runtime.ReadMemStats(&bottom)
+		} else if a.Choose(2) == 0 {
+			descend(a, depth+1)
+		}
+	}
+	runtime.GC()
+	runtime.ReadMemStats(&before)
+	done := make(chan int64)
+	go func() { done <- summing(1, func(a *gobind.Amb) { descend(a, 0) })() }() // on a fresh stack
+	<-done
+	return float64(bottom.TotalAlloc-before.TotalAlloc+bottom.StackInuse-before.StackInuse) / 1e6
+}
+
+func startUpMicroseconds(workers int) float64 {
+	const searches = 2000
+	search := summing(workers, func(a *gobind.Amb) { a.Sum(0, int64(a.Choose(2))) })
+	start := time.Now()
+	for range searches {
+		search()
+	}
+	return time.Since(start).Seconds() * 1e6 / searches
+}
