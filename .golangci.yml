@@ -13,6 +13,9 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    thelper:
+      tb:
+        name: false
     errcheck:
       exclude-functions:
         - fmt.Fprint
