@@ -19,6 +19,7 @@ func measureSearch() {
 	compare("Go Each", summing(1, each), plain, 2)
 	compare("Go ChooseIf", summing(1, chooseIf), plain, 3)
 	compare("Go Choose, then test", summing(1, queensChoose), plain, 9)
+	compare("Go re-running by hand, with no library", queensRerun, plain, 0)
 	compare("Go two workers against one, Each", summing(2, each), summing(1, each), 0.6)
 	compare("Go two workers against one, ChooseIf", summing(2, chooseIf), summing(1, chooseIf), 0.6)
 	compare("Go two workers against one, Choose", summing(2, queensChoose), summing(1, queensChoose), 0.6)

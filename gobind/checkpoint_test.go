@@ -1,0 +1,173 @@
+package gobind_test
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/ncont/ncont/gobind"
+	"github.com/ncont/ncont/gobind/internal/testenv"
+)
+
+// survives checks that a solution which is pending at a save, or is the best, comes out of the file.
+func survives[T any](t *testing.T, want T) {
+	t.Helper()
+	prefix := filepath.Join(t.TempDir(), "part")
+	body := func(a *gobind.Amb, emit func(T)) {
+		emit(want)
+		gobind.Offer(a, 1, want)
+	}
+	must(t, newSearch(t, 1, body, gobind.Problem("one")).Split(t.Context(), 1, prefix))
+	search := newSearch(t, 1, func(*gobind.Amb, func(T)) { t.Error("the body ran again") }, gobind.Problem("one"), gobind.Resume(prefix+".0"))
+	got, err := collect(search.Solutions(t.Context()))
+	best, _, bestErr := search.Best()
+	if err != nil || bestErr != nil || !reflect.DeepEqual(append(got, best), []T{want, want}) {
+		t.Errorf("got %v, %v, and the best %v, %v; want %v", got, err, best, bestErr, want)
+	}
+}
+
+func TestPendingValuesSurviveACheckpoint(t *testing.T) {
+	type tree struct {
+		Label    string
+		Weights  map[int]float64
+		Children []*tree
+	}
+	survives(t, tree{"<\ufffd \\ufffd>", map[int]float64{3: 0.1}, []*tree{nil, {Children: []*tree{}}}})
+	survives(t, []byte{0, 0xff})
+	survives(t, uint64(math.MaxUint64))
+	survives(t, struct{}{})
+	survives(t, new(big.Int).Lsh(big.NewInt(1), 100))
+}
+
+func emitNamed[T any](t *testing.T, solution T) error {
+	t.Helper()
+	_, err := collect(gobind.Solutions(t.Context(), 1, func(_ *gobind.Amb, emit func(T)) { emit(solution) }, gobind.Problem("one")))
+	return err
+}
+
+func TestValuesThatACheckpointWouldChangeAreRefused(t *testing.T) {
+	type partlyHidden struct{ Shown, hidden int }
+	wantError(t, emitNamed(t, []partlyHidden{{1, 2}}), gobind.ErrUnsupported, "the field hidden")
+	wantError(t, emitNamed[any](t, 1), gobind.ErrUnsupported, "cannot restore")
+	wantError(t, emitNamed(t, "\xff"), gobind.ErrUnsupported, "not UTF-8")
+	wantError(t, emitNamed(t, math.NaN()), gobind.ErrUnsupported, "NaN")
+}
+
+func TestABadCheckpointIsRefusedAndNothingIsLost(t *testing.T) {
+	folder := t.TempDir()
+	file := filepath.Join(folder, "sök.checkpoint")
+	search := newSearch(t, 2, queens(6), gobind.Problem("6 queens"), gobind.MaxSolutions(3))
+	wantError(t, search.Run(t.Context(), nil), gobind.ErrStopped, "")
+	must(t, search.Save(file))
+	good, err := os.ReadFile(file)
+	must(t, err)
+	wantError(t, newSearch(t, 1, queens(7), gobind.Problem("7 queens")).Load(file), gobind.ErrFormat, `of the problem "6 queens"`)
+	wantError(t, newSearch(t, 1, queens(6)).Save(file), gobind.ErrUnsupported, "Problem")
+	wantError(t, search.Load(filepath.Join(folder, "missing")), gobind.ErrIO, "missing")
+	wantError(t, search.Save(filepath.Join(folder, "missing", "file")), gobind.ErrIO, "missing")
+	wantError(t, search.Save(file+"\x00x"), gobind.ErrInvalid, "not a file name")
+	wantError(t, search.Split(t.Context(), 0, file), gobind.ErrInvalid, "0 parts")
+	for cause, text := range map[string][]byte{
+		"truncated":     good[:len(good)-1],
+		"checksum":      bytes.Replace(good, []byte("queens"), []byte("Queens"), 1),
+		"not an ncont ": []byte("some text"),
+	} {
+		must(t, os.WriteFile(file, text, 0o666))
+		wantError(t, search.Load(file), gobind.ErrFormat, cause)
+	}
+	if rest, err := collect(search.Solutions(t.Context())); len(rest) != 1 || err != nil {
+		t.Errorf("%v, %v", rest, err)
+	}
+}
+
+func TestACheckpointThatCannotBeWrittenIsAnError(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "missing", "file")
+	_, err := collect(gobind.Solutions(t.Context(), 2, vast, gobind.Problem("vast"), gobind.Checkpoint(file, time.Millisecond)))
+	wantError(t, err, gobind.ErrIO, "missing")
+}
+
+func TestPeriodicSavesDoNotChangeARun(t *testing.T) {
+	forTrials(t, 8, func(t *testing.T, r *trial) {
+		t.Helper()
+		search := r.search(t, 3, gobind.Problem("tree"), gobind.Checkpoint(filepath.Join(t.TempDir(), "search"), 1))
+		must(t, search.Run(t.Context(), r.keep))
+		r.want.check(t, r.found, search.Stats(), r.ordered)
+	})
+}
+
+const victimFile = "NCONT_TEST_VICTIM_FILE"
+
+func TestKillingLeavesACheckpointWithTheSameTotals(t *testing.T) {
+	if file := os.Getenv(victimFile); file != "" {
+		search := newSearch(t, 1+rand.IntN(4), func(a *gobind.Amb, emit func(string)) {
+			queens(9)(a, emit)
+			time.Sleep(time.Millisecond)
+		}, gobind.Problem("9 queens"), gobind.Resume(file), gobind.Checkpoint(file, time.Millisecond))
+		must(t, search.Run(t.Context(), nil))
+		return
+	}
+	file := filepath.Join(t.TempDir(), "queens")
+	search := newSearch(t, 2, queens(9), gobind.Problem("9 queens"))
+	must(t, search.Save(file))
+	for range 4 {
+		victim := testenv.Self(t, []string{victimFile + "=" + file}, "-test.run=^"+t.Name()+"$")
+		must(t, victim.Start())
+		// On Windows a load can fail while the file is being replaced.
+		for before, start := search.Stats().Nodes, time.Now(); search.Stats().Nodes == before && time.Since(start) < time.Minute; {
+			time.Sleep(5 * time.Millisecond)
+			if err := search.Load(file); err != nil && !errors.Is(err, gobind.ErrIO) {
+				t.Error(err)
+			}
+		}
+		time.Sleep(rand.N(20 * time.Millisecond))
+		must(t, victim.Process.Kill())
+		if victim.Wait() == nil {
+			t.Fatal("the victim finished")
+		}
+		must(t, search.Load(file))
+	}
+	saved := search.Stats()
+	must(t, search.Run(t.Context(), nil))
+	if stats := search.Stats(); saved.Nodes == 0 || stats.Nodes != 8394 || stats.Solutions != 352 || sum(t, stats) != 352 {
+		t.Errorf("%+v, after %+v", stats, saved)
+	}
+}
+
+// storedBody makes every kind of step. Its checkpoint in testdata must load in every later release.
+func storedBody(a *gobind.Amb, emit func([]int)) {
+	type item struct {
+		name   string
+		weight float32
+	}
+	var digits []int
+	digits = append(digits, gobind.AmbChoose(a, -1, 1), len(gobind.AmbChoose(a, "", "é")))
+	digits = append(digits, int(gobind.AmbChoose(a, item{"a", 1}, item{"b", 2}).weight), int(a.Remember(4)))
+	a.Context()
+	a.ChooseIf(3, func(int) bool { return false })
+	few, _ := a.ChooseIf(5, func(i int) bool { return i%3 == 0 })
+	many, _ := a.ChooseIf(100, func(i int) bool { return i%60 == 1 })
+	for i := range a.Each(2) {
+		solution := append(slices.Clone(digits), few, many, i, a.Choose(2))
+		a.Sum(0, int64(many))
+		gobind.Offer(a, int64(i), solution)
+		emit(solution)
+	}
+}
+
+func TestAStoredCheckpointStillLoads(t *testing.T) {
+	all, err := collect(gobind.Solutions(t.Context(), 1, storedBody))
+	must(t, err)
+	search := newSearch(t, 2, storedBody, gobind.Problem("stored"), gobind.Ordered(), gobind.Resume("testdata/v1.checkpoint"))
+	rest, err := collect(search.Solutions(t.Context()))
+	if err != nil || !reflect.DeepEqual(rest, all[5:]) || sum(t, search.Stats()) != 64*(1+61) {
+		t.Errorf("%d solutions of %d, %+v, %v", len(rest), len(all), search.Stats(), err)
+	}
+}
