@@ -105,6 +105,9 @@ func (a *Amb) ChooseIf(n int, keep func(int) bool) (int, bool) {
 	if mask == 0 {
 		return a.chooseNone()
 	}
+	if a.mayPushPlainly() {
+		return int(a.pushPlainly(bitsStep(mask)).taken), true
+	}
 	return int(a.choose("ChooseIf", bitsStep(mask)).taken), true
 }
 

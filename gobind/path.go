@@ -180,6 +180,10 @@ func (a *Amb) remember(call string, source, value uint64) uint64 {
 func (a *Amb) note(met step) *step {
 	a.depth()
 	a.notes = append(a.notes, len(a.steps))
+	if a.mayPushPlainly() {
+		a.nodes-- // it is no node
+		return a.pushPlainly(met)
+	}
 	a.push(met)
 	return &a.steps[a.at-1]
 }
