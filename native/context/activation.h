@@ -6,6 +6,7 @@
 #define NCONT_CONTEXT_ACTIVATION_H
 
 #include "../base/compiler.h"
+#include "../base/thread_local.h"
 
 enum activation_kind {
     ACTIVATION_SEARCH = 1,
@@ -20,6 +21,14 @@ struct activation {
 /* These two are calls, so that no compiler keeps a thread-local address across a switch. */
 struct activation *ncont__activation_top(void);
 void ncont__activation_set(struct activation *activation);
+
+NCONT_HIDDEN extern NCONT_THREAD_LOCAL struct activation *ncont__activation NCONT_INITIAL_EXEC;
+
+/* ncont__activation_top with no call. Only for the first thing that a function does, and only in
+   one that is never inlined. */
+static NCONT_ALWAYS_INLINE struct activation *ncont__activation_on_entry(void) {
+    return NCONT_THIS_THREAD(ncont__activation);
+}
 
 static inline void ncont__activation_push(struct activation *activation,
                                           enum activation_kind kind) {

@@ -132,7 +132,7 @@ static NCONT_ALWAYS_INLINE uintptr_t choose(struct worker *worker, struct step s
     if (NCONT_UNLIKELY(wants_attention(worker) || worker->path_end >= worker->path_limit ||
                        image_size(worker, frame) > FAST_MAX_IMAGE))
         return choose_carefully(worker, step, items, frame);
-    *worker->path_end++ = step;
+    push_step(worker, step);
     if (ncont__step_has_rest(&step))
         ncont__trail_push(worker, frame, items);
     worker->nodes++;

@@ -1,6 +1,14 @@
 /* What a body reports, and the values that it has remembered for replay. */
 #include "worker.h"
 
+/* For the calls that a body may make at every node. */
+static NCONT_ALWAYS_INLINE struct worker *worker_on_entry(const char *call) {
+    struct activation *top = ncont__activation_on_entry();
+    if (NCONT_UNLIKELY(!top || top->kind != ACTIVATION_SEARCH))
+        return ncont__worker_current(call);
+    return (struct worker *)top;
+}
+
 static void check_data(const char *call, const void *data, size_t size) {
     if (size && !data)
         ncont__abort(call, "the data is null, but the size is %zu", size);
@@ -19,8 +27,8 @@ void ncont_emit(const void *data, size_t size) {
         ncont__worker_fail(worker, NCONT_ENOMEM, "no memory for a solution of %zu bytes", size);
 }
 
-void ncont_sum(size_t slot, int64_t amount) {
-    struct worker *worker = ncont__worker_current("ncont_sum");
+NCONT_NOINLINE void ncont_sum(size_t slot, int64_t amount) {
+    struct worker *worker = worker_on_entry("ncont_sum");
     size_t count = worker->settings->options.sum_count;
     if (slot >= count)
         ncont__abort("ncont_sum", "there is no sum %zu: sum_count is %zu", slot, count);
@@ -29,24 +37,28 @@ void ncont_sum(size_t slot, int64_t amount) {
                        (struct sum){(uint64_t)amount, amount < 0 ? UINT64_MAX : 0});
 }
 
-static uint64_t remember(struct worker *worker, enum value_source source, uint64_t value) {
-    struct step step = {.kind = STEP_VALUE, .domain = (uint64_t)source, .taken = value};
-    if (!wants_attention(worker) && worker->path_end < worker->path_limit) {
-        *worker->path_end++ = step;
-        return value;
-    }
+static NCONT_NOINLINE uint64_t remember_carefully(struct worker *worker, enum value_source source,
+                                                  uint64_t value) {
+    struct step step = {.kind = STEP_VALUE, .domain = source, .taken = value};
     return worker->interrupted ? value : ncont__steps_pass(worker, step)->taken;
 }
 
-uint64_t ncont_remember(uint64_t value) {
-    return remember(ncont__worker_current("ncont_remember"), VALUE_USER, value);
+static NCONT_ALWAYS_INLINE uint64_t remember(struct worker *worker, enum value_source source,
+                                             uint64_t value) {
+    if (NCONT_UNLIKELY(wants_attention(worker) || worker->path_end >= worker->path_limit))
+        return remember_carefully(worker, source, value);
+    push_step(worker, (struct step){.kind = STEP_VALUE, .domain = source, .taken = value});
+    return value;
 }
 
-int64_t ncont_bound(void) {
-    struct worker *worker = ncont__worker_current("ncont_bound");
-    const int64_t *bound = ncont__frontier_bound(worker->search->frontier);
+NCONT_NOINLINE uint64_t ncont_remember(uint64_t value) {
+    return remember(worker_on_entry("ncont_remember"), VALUE_USER, value);
+}
+
+NCONT_NOINLINE int64_t ncont_bound(void) {
+    struct worker *worker = worker_on_entry("ncont_bound");
     return (int64_t)remember(worker, VALUE_BOUND,
-                             (uint64_t)__atomic_load_n(bound, __ATOMIC_RELAXED));
+                             (uint64_t)__atomic_load_n(worker->bound, __ATOMIC_RELAXED));
 }
 
 bool ncont_offer(int64_t cost, const void *data, size_t size) {

@@ -37,6 +37,7 @@ static ncont_status add_workers(ncont_search *search) {
         worker->settings = ncont__frontier_settings(search->frontier);
         worker->seat = ncont__frontier_seat(search->frontier, i);
         worker->tally = ncont__seat_tally(worker->seat);
+        worker->bound = ncont__frontier_bound(search->frontier);
         worker->fingerprints = !moves_copies(worker);
         worker->fast_is_usable = ncont__fast_is_usable();
         status = ncont__copy_stack_acquire(&worker->stack, options->stack_size);

@@ -74,6 +74,7 @@ struct worker {
     const struct frontier_settings *settings;
     struct seat *seat;
     struct tally *tally;
+    const int64_t *bound;
     void *state;
     ncont_stack *stack;
     struct context home;
@@ -118,6 +119,17 @@ static inline bool is_muted(const struct worker *worker) {
 
 static inline bool wants_attention(const struct worker *worker) {
     return __atomic_load_n(worker->attention, __ATOMIC_RELAXED) != 0;
+}
+
+/* There must be room. Field by field, since a copy of the whole would read the step back wider than
+   it was just written, which stalls. */
+static NCONT_ALWAYS_INLINE void push_step(struct worker *worker, struct step step) {
+    struct step *end = worker->path_end++;
+    end->taken = step.taken;
+    end->rest = step.rest;
+    end->domain = step.domain;
+    end->kind = step.kind;
+    end->fingerprint = step.fingerprint;
 }
 
 /* What a choice returns for the alternative that its step has taken. */
