@@ -26,13 +26,19 @@ void ncont__queue_changed(struct frontier *frontier) {
     }
 }
 
-/* With .ordered the leftmost, so that the branch which all others wait for is never left queued.
+/* Work far to the right of where one worker would be waits in a buffer, or is done with a weaker
+   bound than it need be. */
+static bool keeps_left(const struct frontier *frontier) {
+    return frontier->settings.options.ordered || frontier->contents->totals.best;
+}
+
+/* To keep left the leftmost, so that the branch which all others wait for is never left queued.
    Otherwise the shallowest of the first few, as the likeliest to be large. */
 static struct branch *queue_pick(const struct frontier *frontier) {
     const ncont_search_options *options = &frontier->settings.options;
     const struct branch *ends = &frontier->contents->ends;
     struct branch *best = NULL;
-    int candidates = options->ordered ? 1 : 2 * options->workers;
+    int candidates = keeps_left(frontier) ? 1 : 2 * options->workers;
     for (struct branch *branch = ends->next; branch != ends && candidates; branch = branch->next) {
         if (branch->taken)
             continue;
@@ -44,7 +50,7 @@ static struct branch *queue_pick(const struct frontier *frontier) {
 }
 
 /* A donor gives all of a choice, since it may next vanish into a long leaf. The taker leaves half
-   in the queue; with .ordered it takes less, to stay near the solutions that are due. */
+   in the queue; to keep left it takes less. */
 static void queue_leave_share(struct frontier *frontier, struct branch *branch) {
     const ncont_search_options *options = &frontier->settings.options;
     if (!has_takers(frontier) || !branch->length)
@@ -57,7 +63,7 @@ static void queue_leave_share(struct frontier *frontier, struct branch *branch) 
     if (!ncont__step_has_rest(step))
         return;
     uint64_t keep = ncont__step_untried(step) / 2;
-    if (options->ordered && keep > step->taken / 16)
+    if (keeps_left(frontier) && keep > step->taken / 16)
         keep = step->taken / 16;
     struct branch *share = ncont__branch_cut(branch->steps, last, keep);
     if (!share)

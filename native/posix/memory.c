@@ -20,7 +20,7 @@ ncont_status ncont__stack_map(struct stack_memory *memory, size_t size, size_t g
                            strerror(errno));
     if (at && (uintptr_t)start != at) {
         munmap(start, total);
-        return NCONT_ERROR(NCONT_ENOMEM, "the address asked for a stack is in use");
+        return NCONT_ENOMEM; /* the caller tries another, so this is no one's last error */
     }
     if (mprotect(start, guard_size, PROT_NONE) != 0) {
         munmap(start, total);
