@@ -52,7 +52,6 @@ static struct branch *queue_pick(const struct frontier *frontier) {
 /* A donor gives all of a choice, since it may next vanish into a long leaf. The taker leaves half
    in the queue; to keep left it takes less. */
 static void queue_leave_share(struct frontier *frontier, struct branch *branch) {
-    const ncont_search_options *options = &frontier->settings.options;
     if (!has_takers(frontier) || !branch->length)
         return;
     size_t last = branch->length - 1;
