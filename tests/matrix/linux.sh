@@ -56,3 +56,7 @@ binary_tests() {
         check tests/building/binaries "${cell_dir:?}/c" "$property"
     done
 }
+
+go_tests_on_ucontext() {
+    CGO_CPPFLAGS=-DNCONT_BACKEND_UCONTEXT CGO_LDFLAGS=-lm go_tests
+}

@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# Linux x86, ucontext, gcc -O2, hardened, shared
+# Linux x86, ucontext, gcc -O2, hardened, shared; Go
 . tests/matrix/linux.sh
 
 cell_prepare() {
     need_x86
+    need_go
 }
 
 cell_test() {
@@ -11,4 +12,5 @@ cell_test() {
         -DNCONT_BACKEND=ucontext -DBUILD_SHARED_LIBS=ON
     c_tests
     binary_tests
+    GOARCH=386 CC=i686-linux-gnu-gcc go_tests_on_ucontext
 }
