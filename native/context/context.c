@@ -5,13 +5,49 @@ static struct backend_context *context_main(void *self) {
     return &context->entry(context->arg)->backend;
 }
 
+static NCONT_UNWATCHED struct backend_context *context_main_with_tools(void *self) {
+    struct context *context = self;
+    struct tools_place start = ncont__tools_start_of(&context->tools);
+    ncont__tools_arrive(&start);
+    struct context *next = context->entry(context->arg);
+    ncont__tools_close_on_arrival(&context->tools);
+    ncont__tools_depart();
+    return &next->backend;
+}
+
+static NCONT_UNWATCHED NCONT_NOINLINE void
+enter_with_tools(struct context *from, struct context *to, ncont_stack *stack) {
+    ncont__tools_open(&to->tools, &stack->memory);
+    struct tools_place here = ncont__tools_depart();
+    ncont__backend_enter(&from->backend, &to->backend, &stack->memory, context_main_with_tools, to);
+    ncont__tools_arrive(&here);
+}
+
+static NCONT_UNWATCHED NCONT_NOINLINE void switch_with_tools(struct context *from,
+                                                             struct context *to) {
+    struct tools_place here = ncont__tools_depart();
+    ncont__backend_switch(&from->backend, &to->backend);
+    ncont__tools_arrive(&here);
+}
+
 void ncont__context_enter(struct context *from, struct context *to, ncont_stack *stack,
                           struct context *(*entry)(void *), void *arg) {
     to->entry = entry;
     to->arg = arg;
-    ncont__backend_enter(&from->backend, &to->backend, &stack->memory, context_main, to);
+    if (ncont__tools_present())
+        enter_with_tools(from, to, stack);
+    else
+        ncont__backend_enter(&from->backend, &to->backend, &stack->memory, context_main, to);
 }
 
 void ncont__context_switch(struct context *from, struct context *to) {
-    ncont__backend_switch(&from->backend, &to->backend);
+    if (ncont__tools_present())
+        switch_with_tools(from, to);
+    else
+        ncont__backend_switch(&from->backend, &to->backend);
+}
+
+void ncont__context_drop(struct context *context) {
+    if (ncont__tools_present())
+        ncont__tools_close(&context->tools);
 }

@@ -9,11 +9,23 @@
 #define FANOUT (1 << FANOUT_BITS)
 
 void ncont__image_copy(char *to_top, const char *from_top, size_t size) {
-    memcpy(to_top - size, from_top - size, size);
+    if (ncont__tools_present())
+        ncont__tools_copy(to_top, from_top, size);
+    else
+        memcpy(to_top - size, from_top - size, size);
+}
+
+static bool images_equal(const char *a_top, const char *b_top, size_t size) {
+    return ncont__tools_present() ? ncont__tools_equal(a_top, b_top, size)
+                                  : memcmp(a_top - size, b_top - size, size) == 0;
 }
 
 void ncont__image_relocate(char *block, size_t size, uintptr_t low, uintptr_t high,
                            uintptr_t distance) {
+    if (ncont__tools_present()) {
+        ncont__tools_relocate(block, size, low, high, distance);
+        return;
+    }
     for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
         uintptr_t word;
         memcpy(&word, block + at, sizeof word);
@@ -57,7 +69,7 @@ static size_t share_chunk(struct sharing *sharing, size_t depth, size_t earlier)
     size_t size = ncont__min(CHUNK_SIZE, sharing->size - depth);
     const char *top = sharing->top - depth;
     if (size == CHUNK_SIZE && depth + size <= sharing->earlier_size &&
-        memcmp(sharing->arena + earlier, top - size, size) == 0)
+        images_equal(sharing->arena + earlier + size, top, size))
         return earlier;
     sharing->used += size;
     ncont__image_copy(sharing->arena + sharing->used, top, size);

@@ -6,9 +6,16 @@
 #define NCONT_CONTEXT_IMAGE_H
 
 #include "../base/arch.h"
+#include "tools.h"
 
 /* Between a stack and a plain image, either way, or between two images. */
 void ncont__image_copy(char *to_top, const char *from_top, size_t size);
+
+/* Call this before memory that held images is written or read in any other way. */
+static inline void ncont__image_forget(const char *block, size_t size) {
+    if (ncont__tools_present())
+        ncont__tools_clear(block, size);
+}
 
 /* Adds distance to each aligned word of the block that lies in [low, high). */
 void ncont__image_relocate(char *block, size_t size, uintptr_t low, uintptr_t high,

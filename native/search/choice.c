@@ -53,6 +53,12 @@ static uintptr_t restore_point(void *self) {
     return choice_result(step, point_items(worker->resumed, step));
 }
 
+static NCONT_UNWATCHED uintptr_t restore_point_with_tools(void *self) {
+    const struct worker *worker = self;
+    ncont__tools_restore_calls(worker->resumed->calls);
+    return restore_point(self);
+}
+
 static NCONT_NORETURN void next_alternative(struct worker *worker, bool careful) {
     struct point *point = worker->top;
     if (!point->path_end)
@@ -70,6 +76,10 @@ static NCONT_NORETURN void next_alternative(struct worker *worker, bool careful)
         worker->nodes++;
     }
     worker->resumed = point;
+    if (careful && ncont__tools_present()) {
+        ncont__tools_abandon(worker->base);
+        ncont__body_resume(worker, point->frame, restore_point_with_tools, worker);
+    }
     ncont__body_resume(worker, point->frame, restore_point, worker);
 }
 
@@ -103,16 +113,21 @@ static void cut_at_max_depth(struct worker *worker) {
     next_alternative(worker, true);
 }
 
-static NCONT_NOINLINE uintptr_t choose_carefully(struct worker *worker, struct step met,
-                                                 struct items items, struct frame *frame) {
+static NCONT_UNWATCHED NCONT_NOINLINE uintptr_t choose_carefully(struct worker *worker,
+                                                                 struct step met,
+                                                                 struct items items,
+                                                                 struct frame *frame) {
     leave_if_interrupted(worker);
     bool on_known_path = worker->replay_length != 0;
     if (!on_known_path)
         cut_at_max_depth(worker);
     ncont__trail_check_stack(worker, frame);
     const struct step *step = ncont__steps_pass(worker, met);
-    if (ncont__step_has_rest(step))
+    if (ncont__step_has_rest(step)) {
         ncont__trail_push(worker, frame, items);
+        if (ncont__tools_present())
+            worker->top->calls = ncont__tools_calls();
+    }
     if (!on_known_path) {
         attend(worker);
         if (worker->settings->options.verify)
@@ -139,12 +154,12 @@ static NCONT_ALWAYS_INLINE uintptr_t choose(struct worker *worker, struct step s
     return choice_result(&step, items);
 }
 
-uintptr_t ncont__choose_range(size_t n, struct frame *frame) {
+NCONT_UNWATCHED uintptr_t ncont__choose_range(size_t n, struct frame *frame) {
     struct step step = {.kind = STEP_RANGE, .domain = n, .rest = n - 1};
     return choose(chooser("ncont_choose"), step, (struct items){0}, frame);
 }
 
-uintptr_t ncont__choose_bits(uint64_t mask, struct frame *frame) {
+NCONT_UNWATCHED uintptr_t ncont__choose_bits(uint64_t mask, struct frame *frame) {
     struct step step = {.kind = STEP_BITS, .domain = mask, .rest = mask};
     if (mask)
         ncont__step_advance(&step);
@@ -178,11 +193,12 @@ static NCONT_ALWAYS_INLINE uintptr_t choose_from(struct items items, size_t coun
     return choose(worker, step, items, frame);
 }
 
-uintptr_t ncont__choose_items(const char *first, size_t count, size_t size, struct frame *frame) {
+NCONT_UNWATCHED uintptr_t ncont__choose_items(const char *first, size_t count, size_t size,
+                                              struct frame *frame) {
     return choose_from((struct items){first, size}, count, false, frame);
 }
 
-uintptr_t ncont__choose_integers(const char *first, size_t count, size_t size,
-                                 struct frame *frame) {
+NCONT_UNWATCHED uintptr_t ncont__choose_integers(const char *first, size_t count, size_t size,
+                                                 struct frame *frame) {
     return choose_from((struct items){first, size}, count, true, frame);
 }

@@ -9,6 +9,7 @@ struct stack_cargo {
     uintptr_t base; /* the donor's */
     size_t image_size;
     size_t item_size;
+    size_t calls;
     char bytes[]; /* the image, then the items */
 };
 
@@ -23,6 +24,7 @@ static struct cargo *pack(const struct worker *worker, const struct point *point
     cargo->base = (uintptr_t)worker->base;
     cargo->image_size = size;
     cargo->item_size = items.size;
+    cargo->calls = point->calls;
     ncont__trail_copy_image(worker, point, cargo->bytes + size);
     if (items.first)
         memcpy(cargo->bytes + size, items.first, item_bytes);
@@ -45,7 +47,7 @@ static void relocate(const struct worker *worker, const struct stack_cargo *carg
 }
 
 /* fill for ncont__body_resume. */
-static uintptr_t unpack(void *self) {
+static NCONT_UNWATCHED uintptr_t unpack(void *self) {
     struct worker *worker = self;
     const struct stack_cargo *cargo = (const struct stack_cargo *)worker->assignment.cargo;
     const struct step *step = worker->path_end - 1;
@@ -59,6 +61,10 @@ static uintptr_t unpack(void *self) {
         items = (struct items){cargo->bytes + cargo->image_size, cargo->item_size};
     ncont__trail_push(worker, (struct frame *)frame, items);
     struct point *point = worker->top;
+    if (ncont__tools_present()) {
+        point->calls = cargo->calls;
+        ncont__tools_restore_calls(point->calls);
+    }
     relocate(worker, cargo, (char *)point + point->items, (size_t)step->domain * items.size);
     if (!ncont__step_has_rest(step))
         worker->top = point->older;
@@ -69,5 +75,7 @@ static uintptr_t unpack(void *self) {
 void ncont__handoff_receive(void *self) {
     struct worker *worker = self;
     const struct stack_cargo *cargo = (const struct stack_cargo *)worker->assignment.cargo;
+    if (ncont__tools_present())
+        ncont__tools_abandon(worker->base);
     ncont__body_resume(worker, (struct frame *)(worker->base - cargo->image_size), unpack, worker);
 }

@@ -39,7 +39,7 @@ static ncont_status add_workers(ncont_search *search) {
         worker->tally = ncont__seat_tally(worker->seat);
         worker->bound = ncont__frontier_bound(search->frontier);
         worker->fingerprints = !moves_copies(worker);
-        worker->fast_is_usable = ncont__fast_is_usable();
+        worker->fast_is_usable = ncont__fast_is_usable() && !ncont__tools_present();
         status = ncont__copy_stack_acquire(&worker->stack, options->stack_size);
     }
     return status;
@@ -53,6 +53,8 @@ ncont_status ncont__search_create(ncont_search **search, void (*body)(void *), v
         return NCONT_ERROR(NCONT_EINVAL, "the body is null");
     ncont_search_options settled = *options;
     ncont_status status = settle_options(&settled);
+    if (status == NCONT_OK)
+        status = ncont__tools_allow_copies();
     if (status != NCONT_OK)
         return status;
     ncont_search *made = calloc(1, sizeof *made);

@@ -106,8 +106,10 @@ void ncont__trail_push(struct worker *worker, struct frame *frame, struct items 
     size_t item_room = ncont__round_up(item_bytes, TRAIL_ALIGNMENT);
     size_t image_room =
         ncont__round_up(plain ? size : ncont__image_share_bound(size), TRAIL_ALIGNMENT);
-    size_t used = trail_reserve(worker, item_room + image_room + sizeof(struct point));
+    size_t room = item_room + image_room + sizeof(struct point);
+    size_t used = trail_reserve(worker, room);
     char *start = trail_start(worker->trail_block), *item_copy = start + used;
+    ncont__image_forget(item_copy, room);
     if (items.first)
         memcpy(item_copy, items.first, item_bytes);
     used += item_room;

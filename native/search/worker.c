@@ -30,6 +30,8 @@ void ncont__worker_count_nodes(struct worker *worker) {
 
 void ncont__worker_leave(struct worker *worker, enum errand errand) {
     worker->errand = errand;
+    if (ncont__tools_present())
+        ncont__tools_abandon(worker->base);
     ncont__arch_leave(worker->base);
 }
 
@@ -116,10 +118,12 @@ ncont_status ncont__worker_deliver(void *search, int index, const void *data, si
 static void visit_search_stack(struct worker *worker, bool parked) {
     ncont__activation_push(&worker->activation, ACTIVATION_SEARCH);
     worker->exploring = true;
-    if (parked)
+    if (parked) {
         ncont__context_switch(&worker->home, &worker->context);
-    else
+    } else {
+        ncont__context_drop(&worker->context);
         ncont__context_enter(&worker->home, &worker->context, worker->stack, explore, worker);
+    }
     while (worker->errand == ERRAND_DELIVER) {
         worker->reply =
             call_on_solution(worker->search, worker->delivery.data, worker->delivery.size);
@@ -175,6 +179,7 @@ void ncont__worker_destroy(struct worker *worker) {
         ncont__worker_refocus(worker);
         visit_search_stack(worker, true);
     }
+    ncont__context_drop(&worker->context);
     if (worker->stack)
         ncont__copy_stack_release(worker->stack);
     free(worker->spare_undo_block);

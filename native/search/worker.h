@@ -16,7 +16,10 @@ struct point {
     _Alignas(32) struct frame *frame;
     struct point *older;
     struct step *path_end; /* just past its step; null for a floor, where the branch ends */
-    void (*fast_resumer)(void);
+    union {
+        void (*fast_resumer)(void);
+        size_t calls; /* for the tools, under which the fast path is off */
+    };
     ptrdiff_t items; /* from here to the copy of its array */
     size_t item_size;
     /* Only with an image above FAST_MAX_IMAGE bytes, which is shared: */

@@ -1,6 +1,7 @@
 #include "stack.h"
 
 #include "../base/error.h"
+#include "../context/tools.h"
 
 #include <stdlib.h>
 
@@ -88,17 +89,26 @@ static void copy_stack_destroy(ncont_stack *stack) {
     free(stack);
 }
 
+static ncont_stack *swap_pooled(size_t index, ncont_stack *stack) {
+    if (stack)
+        ncont__tools_give(stack);
+    stack = atomic_exchange(&stack_pool[index], stack);
+    if (stack)
+        ncont__tools_take(stack);
+    return stack;
+}
+
 ncont_status ncont__copy_stack_acquire(ncont_stack **stack, size_t size) {
     for (size_t i = 0; i < POOLED_STACKS; i++) {
         ncont_stack *pooled = atomic_load_explicit(&stack_pool[i], memory_order_relaxed)
-                                  ? atomic_exchange(&stack_pool[i], NULL)
+                                  ? swap_pooled(i, NULL)
                                   : NULL;
         if (pooled && pooled->size == size) {
             *stack = pooled;
             return NCONT_OK;
         }
         if (pooled)
-            copy_stack_destroy(atomic_exchange(&stack_pool[i], pooled));
+            copy_stack_destroy(swap_pooled(i, pooled));
     }
     return copy_stack_create(stack, size);
 }
@@ -107,6 +117,6 @@ void ncont__copy_stack_release(ncont_stack *stack) {
     ncont__stack_trim(&stack->memory, RESIDENT_WHILE_POOLED);
     /* The newest goes first, and the oldest falls off the end. */
     for (size_t i = 0; i < POOLED_STACKS && stack; i++)
-        stack = atomic_exchange(&stack_pool[i], stack);
+        stack = swap_pooled(i, stack);
     copy_stack_destroy(stack);
 }

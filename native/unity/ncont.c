@@ -37,6 +37,8 @@
 #include "../context/activation.c"
 #include "../context/context.c"
 #include "../context/image.c"
+#include "../context/tools.c"
+#include "../context/tools_image.c"
 
 #include "../frontier/checkpoint_read.c"
 #include "../frontier/checkpoint_write.c"

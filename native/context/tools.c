@@ -1,0 +1,151 @@
+/* Finding the tools, and telling them which stack is running.
+
+   AddressSanitizer hears of a switch to one of our stacks as begun, and of its end only when
+   control leaves again. In between it knows the bounds of both stacks, and keeps every local on the
+   real one, whatever detect_stack_use_after_return says. So locals are copied with the stack.
+
+   ThreadSanitizer sees our stacks as more calls on the thread that runs them. It has no way to read
+   its list of those calls, so after a switch or a restore only their number is put back. */
+#include "tool_calls.h"
+
+#include "../base/error.h"
+
+/* AddressSanitizer's largest store of locals for a thread: 11 sizes of frame, 1 MiB of each, and
+   their flags. */
+#define FAKE_STACK_EXTENT (11 * NCONT_MIB + 64 * NCONT_KIB)
+
+NCONT_USED_BY_ASM unsigned ncont__tools = TOOL_UNKNOWN;
+
+static _Thread_local struct tools_thread {
+    struct stack_memory running; /* all zero on the thread's own stack */
+    size_t own_calls;            /* on the thread's own stack, when control left it */
+    void *fake_stack;            /* the locals that AddressSanitizer keeps for those calls */
+    struct tools_stack *to_close;
+} tools_thread __attribute__((tls_model("initial-exec")));
+
+static bool memcheck_is_running(void) {
+    char byte = 0, validity;
+    return valgrind_request(MEMCHECK_GET_VALIDITY, (uintptr_t)&byte, (uintptr_t)&validity, 1) == 1;
+}
+
+NCONT_NOINLINE unsigned ncont__tools_detect(void) {
+    unsigned tools = __atomic_load_n(&ncont__tools, __ATOMIC_RELAXED);
+    if (tools == TOOL_UNKNOWN) {
+        tools = (asan_shadow_mapping ? TOOL_ASAN : 0U) | (lsan_add_root ? TOOL_LSAN : 0U) |
+                (tsan_push_call && tsan_call_depth ? TOOL_TSAN : 0U) |
+                (memcheck_is_running() ? TOOL_MEMCHECK : 0U);
+        __atomic_store_n(&ncont__tools, tools, __ATOMIC_RELAXED);
+    }
+    return tools;
+}
+
+ncont_status ncont__tools_allow_copies(void) {
+    if (safestack_pointer)
+        return NCONT_ERROR(NCONT_ENOTSUP, "-fsanitize=safe-stack keeps locals on a second stack, "
+                                          "where they would not roll back");
+    if (tsan_push_call && !tsan_call_depth)
+        return NCONT_ERROR(NCONT_ENOTSUP, "this runtime of -fsanitize=thread does not tell the "
+                                          "depth of its call stack");
+    return NCONT_OK;
+}
+
+void ncont__tools_give(void *object) {
+    if (ncont__tools_present() && has_tool(TOOL_TSAN))
+        tsan_release(object);
+}
+
+void ncont__tools_take(void *object) {
+    if (ncont__tools_present() && has_tool(TOOL_TSAN))
+        tsan_acquire(object);
+}
+
+/* ThreadSanitizer's reports show this name for each call that was put back. */
+static void ncont_restored_call(void) {
+    __asm__ volatile("nop"); /* or the linker may merge it with another empty function */
+}
+
+NCONT_UNWATCHED NCONT_NOINLINE size_t ncont__tools_calls(void) {
+    return has_tool(TOOL_TSAN) ? tsan_call_depth() - tools_thread.own_calls : 0;
+}
+
+NCONT_UNWATCHED NCONT_NOINLINE void ncont__tools_restore_calls(size_t calls) {
+    if (!has_tool(TOOL_TSAN))
+        return;
+    for (size_t depth = tsan_call_depth(); depth > tools_thread.own_calls; depth--)
+        tsan_pop_call();
+    while (calls--)
+        tsan_push_call((void *)((uintptr_t)ncont_restored_call + 1));
+}
+
+static NCONT_ALWAYS_INLINE size_t stack_extent(const struct stack_memory *memory) {
+    return (size_t)(memory->high - memory->low);
+}
+
+NCONT_UNWATCHED NCONT_NOINLINE struct tools_place ncont__tools_depart(void) {
+    struct tools_thread *thread = &tools_thread;
+    if (!thread->running.high && has_tool(TOOL_TSAN))
+        thread->own_calls = tsan_call_depth();
+    if (thread->running.high && has_tool(TOOL_ASAN)) {
+        const void *own_low;
+        size_t own_size;
+        asan_finish_switch(NULL, &own_low, &own_size);
+        asan_start_switch(NULL, own_low, own_size);
+        asan_finish_switch(thread->fake_stack, NULL, NULL);
+        if (thread->fake_stack && has_tool(TOOL_LSAN))
+            lsan_remove_root(thread->fake_stack, FAKE_STACK_EXTENT);
+    }
+    return (struct tools_place){thread->running, ncont__tools_calls()};
+}
+
+NCONT_UNWATCHED NCONT_NOINLINE void ncont__tools_arrive(const struct tools_place *place) {
+    struct tools_thread *thread = &tools_thread;
+    thread->running = place->stack;
+    if (place->stack.high && has_tool(TOOL_ASAN)) {
+        asan_start_switch(&thread->fake_stack, place->stack.low, stack_extent(&place->stack));
+        if (thread->fake_stack && has_tool(TOOL_LSAN))
+            lsan_add_root(thread->fake_stack, FAKE_STACK_EXTENT);
+    }
+    if (place->calls != SIZE_MAX)
+        ncont__tools_restore_calls(place->calls);
+    if (thread->to_close)
+        ncont__tools_close(thread->to_close);
+    thread->to_close = NULL;
+}
+
+/* The calls that led here stay as they are. */
+struct tools_place ncont__tools_start_of(const struct tools_stack *stack) {
+    return (struct tools_place){stack->memory, SIZE_MAX};
+}
+
+/* LeakSanitizer finds the user's own memory by itself. */
+static bool needs_root(const struct stack_memory *memory) {
+    return has_tool(TOOL_LSAN) && memory->guard_size;
+}
+
+void ncont__tools_open(struct tools_stack *stack, const struct stack_memory *memory) {
+    *stack = (struct tools_stack){*memory, true, 0};
+    if (needs_root(memory))
+        lsan_add_root(memory->low, stack_extent(memory));
+    stack->valgrind_id =
+        valgrind_request(VALGRIND_ADD_STACK, (uintptr_t)memory->low, (uintptr_t)memory->high, 0);
+}
+
+void ncont__tools_close(struct tools_stack *stack) {
+    const struct stack_memory *memory = &stack->memory;
+    if (!memory->high)
+        return;
+    if (stack->holds_frames)
+        ncont__tools_clear(memory->low, stack_extent(memory));
+    if (needs_root(memory))
+        lsan_remove_root(memory->low, stack_extent(memory));
+    valgrind_request(VALGRIND_REMOVE_STACK, stack->valgrind_id, 0, 0);
+    /* memcheck forbids all that a stack pointer has given up. */
+    if (!memory->guard_size)
+        valgrind_request(MEMCHECK_MAKE_UNDEFINED, (uintptr_t)memory->low, stack_extent(memory), 0);
+    *stack = (struct tools_stack){0};
+}
+
+NCONT_NOINLINE void ncont__tools_close_on_arrival(struct tools_stack *stack) {
+    stack->holds_frames = false;
+    tools_thread.to_close = stack;
+}
