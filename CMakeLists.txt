@@ -73,6 +73,9 @@ if(NCONT_MPI)
 endif()
 
 if(NCONT_BUILD_TESTS)
+  # For the tests and examples but not the library, as when only the program has a sanitizer.
+  add_compile_options(${NCONT_PROGRAM_FLAGS})
+  add_link_options(${NCONT_PROGRAM_FLAGS})
   enable_language(CXX)
   enable_testing()
   add_subdirectory(examples)

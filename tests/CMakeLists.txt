@@ -5,13 +5,21 @@ target_compile_definitions(harness PUBLIC _GNU_SOURCE ${backend_macro}
   TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data/")
 target_link_libraries(harness PUBLIC ncont::ncont)
 
-# A test passes by its closing line, since Wine can exit with 0 after a crash.
-function(add_suite name)
-  add_test(NAME ${name} COMMAND ${ARGN})
+# A test passes by its output, since Wine can exit with 0 after a crash. Any report from a sanitizer
+# or from valgrind, whose lines start with ==PID==, fails it.
+function(add_output_test name pattern program)
+  if(NCONT_TEST_LAUNCHER)
+    set(program ${NCONT_TEST_LAUNCHER} $<TARGET_FILE:${program}>)
+  endif()
+  add_test(NAME ${name} COMMAND ${program} ${ARGN})
   set_tests_properties(${name} PROPERTIES
-    PASS_REGULAR_EXPRESSION "(^|\n)[1-9][0-9]* passed, 0 failed"
-    FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error:"
+    PASS_REGULAR_EXPRESSION "${pattern}"
+    FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error:|==[0-9]+== +at 0x"
     TIMEOUT 300)
+endfunction()
+
+function(add_suite name)
+  add_output_test(${name} "(^|\n)[1-9][0-9]* passed, 0 failed" ${ARGN})
 endfunction()
 
 # Each file of suites/ is one test, and all share one program.
@@ -53,3 +61,7 @@ if(NCONT_MPI)
   add_executable(mpi_ranks mpi/mpi_ranks.c)
   target_link_libraries(mpi_ranks PRIVATE harness ncont::mpi)
 endif()
+
+# Only the cells of the sanitizers run this.
+add_executable(planted EXCLUDE_FROM_ALL sanitizers/planted.c)
+target_link_libraries(planted PRIVATE ncont::ncont)

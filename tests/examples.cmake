@@ -1,11 +1,7 @@
 # Runs an example, and matches all of its output.
 function(add_example_test name expected)
-  add_test(NAME example_${name} COMMAND ${ARGN})
   string(REPLACE "\n" "\r?\n" expected "${expected}")
-  set_tests_properties(example_${name} PROPERTIES
-    PASS_REGULAR_EXPRESSION "(^|\n)${expected}\r?\n$"
-    FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error:"
-    TIMEOUT 300)
+  add_output_test(example_${name} "(^|\n)${expected}\r?\n$" ${ARGN})
 endfunction()
 
 add_example_test(queens_8 "92 solutions, 2057 nodes" queens 8)

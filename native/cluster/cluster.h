@@ -19,8 +19,8 @@
 #define NCONT_CLUSTER_CLUSTER_H
 
 #include "../frontier/parcel.h"
+#include "../include/ncont/link.h"
 #include "../search/search.h"
-#include "link.h"
 
 enum message_kind {
     MESSAGE_HELLO,

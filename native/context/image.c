@@ -29,8 +29,7 @@ void ncont__image_relocate(char *block, size_t size, uintptr_t low, uintptr_t hi
     for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
         uintptr_t word;
         memcpy(&word, block + at, sizeof word);
-        if (word - low < high - low)
-            word += distance;
+        word = ncont__word_relocate(word, low, high, distance);
         memcpy(block + at, &word, sizeof word);
     }
 }

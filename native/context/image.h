@@ -17,7 +17,16 @@ static inline void ncont__image_forget(const char *block, size_t size) {
         ncont__tools_clear(block, size);
 }
 
-/* Adds distance to each aligned word of the block that lies in [low, high). */
+/* A word of an image that moves by distance from [low, high). Compilers also keep the negation of
+   an address, to subtract it by adding; on 32 bits that would be mistaken too often. */
+static NCONT_ALWAYS_INLINE uintptr_t ncont__word_relocate(uintptr_t word, uintptr_t low,
+                                                          uintptr_t high, uintptr_t distance) {
+    if (word - low < high - low)
+        return word + distance;
+    return sizeof word == 8 && 0 - word - low < high - low ? word - distance : word;
+}
+
+/* ncont__word_relocate for each aligned word of the block. */
 void ncont__image_relocate(char *block, size_t size, uintptr_t low, uintptr_t high,
                            uintptr_t distance);
 

@@ -3,6 +3,7 @@
    AddressSanitizer has a mark in its shadow memory for each granule of eight bytes. An image keeps
    the marks of its frames as the shadow of its own memory, so its format is the same with and
    without the tool. memcheck follows plain loads and stores by itself. */
+#include "image.h"
 #include "tool_calls.h"
 
 #include <string.h>
@@ -117,9 +118,9 @@ NCONT_UNWATCHED void ncont__tools_relocate(char *block, size_t size, uintptr_t l
     uintptr_t first_mark = low >> map.scale, marks = (high >> map.scale) - first_mark;
     uintptr_t mark_distance = ((low + distance) >> map.scale) - first_mark;
     for (char *at = block; at + sizeof(raw_word) <= block + size; at += sizeof(raw_word)) {
-        uintptr_t word = peek(at);
-        if (word - low < high - low)
-            *(raw_word *)at = word + distance;
+        uintptr_t word = peek(at), moved = ncont__word_relocate(word, low, high, distance);
+        if (moved != word)
+            *(raw_word *)at = moved;
         else if (word - first_mark < marks || word - map.offset - first_mark < marks)
             *(raw_word *)at = word + mark_distance;
     }

@@ -1,8 +1,8 @@
-/* The transport of cluster/link.h, over MPI. A rank that cannot pass a message cannot tell the
+/* The transport of ncont/link.h, over MPI. A rank that cannot pass a message cannot tell the
    others either, so it ends the job, as MPI does for its own errors. */
 #include "../include/ncont/mpi.h"
 
-#include "../cluster/link.h"
+#include "../include/ncont/link.h"
 
 #include <limits.h>
 #include <stdio.h>

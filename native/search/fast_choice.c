@@ -52,6 +52,8 @@ void ncont__body_resume(struct worker *worker, struct frame *frame, uintptr_t (*
 }
 
 void ncont__point_set_resumer(struct point *point, size_t size) {
+    if (ncont__tools_present()) /* the field then holds calls */
+        return;
     if (!point->path_end || size > FAST_MAX_IMAGE) {
         point->fast_resumer = ncont__fast_resume_in_c;
         return;

@@ -1,7 +1,7 @@
 /* The protocol under ncont_mpi_run, with threads for ranks and queues for the network. */
 #include "random_tree.h"
 
-#include "../../native/cluster/link.h"
+#include <ncont/link.h>
 
 #include <stdlib.h>
 

@@ -1,12 +1,9 @@
 # shellcheck shell=bash
 # The checkpoint reader under libFuzzer, ASan and UBSan
-: "${cell_dir:?}"
-# shellcheck source=tests/matrix/linux.sh
-. tests/matrix/linux.sh
+. tests/matrix/sanitizers.sh
 
 cell_prepare() {
-    need_clang
-    need /usr/share/doc/libclang-rt-14-dev:libclang-rt-14-dev
+    need_clang_sanitizers
 }
 
 cell_test() {

@@ -1,9 +1,13 @@
 /* Running one search on several ranks, over any transport. The library exports this for the MPI
    component alone; it is no part of the public interface. */
-#ifndef NCONT_CLUSTER_LINK_H
-#define NCONT_CLUSTER_LINK_H
+#ifndef NCONT_LINK_H
+#define NCONT_LINK_H
 
-#include "../include/ncont/search.h"
+#include "search.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /* Messages from one rank to another arrive whole and in order. Neither call waits or fails. */
 struct ncont_link {
@@ -18,5 +22,9 @@ struct ncont_link {
 
 /* As ncont_mpi_run. */
 NCONT_API ncont_status ncont_search_run_linked_(ncont_search *search, struct ncont_link *link);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

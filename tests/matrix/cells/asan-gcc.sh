@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# ASan and UBSan, gcc, in the library and the program; Go with -asan
+. tests/matrix/sanitizers.sh
+
+cell_prepare() {
+    need_gcc
+    need_go
+}
+
+cell_test() {
+    build_with gcc g++ '-O1 -g1 -fsanitize=address,undefined'
+    c_tests
+    reports_address_faults
+    go_packages=./gobind go_tests -asan -short
+}

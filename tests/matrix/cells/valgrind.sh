@@ -1,0 +1,17 @@
+# shellcheck shell=bash
+# valgrind's memcheck, with the library as it is released
+. tests/matrix/sanitizers.sh
+
+cell_prepare() {
+    need_gcc
+    need valgrind:valgrind
+}
+
+cell_test() {
+    local memcheck=(valgrind --quiet --fair-sched=yes --leak-check=full --error-exitcode=9)
+    build_with gcc g++ '-O2 -g1' -DNCONT_TEST_LAUNCHER="$(IFS=';' && echo "${memcheck[*]}")"
+    c_tests
+    reports none 'total 138' "${memcheck[@]}"
+    reports undefined-local uninitialised "${memcheck[@]}"
+    reports heap-overflow 'Invalid write' "${memcheck[@]}"
+}
