@@ -2,6 +2,9 @@ add_library(measure OBJECT c/measure.c)
 target_compile_definitions(measure PUBLIC _GNU_SOURCE)
 target_link_libraries(measure PUBLIC ncont::ncont)
 
+add_executable(bench_call_in_stack c/call_in_stack.cpp c/call_in_stack_c.c c/call_in_stack_callee.c)
+target_link_libraries(bench_call_in_stack PRIVATE measure)
+
 add_executable(bench_search c/search.c)
 target_link_libraries(bench_search PRIVATE measure)
 

@@ -1,4 +1,4 @@
-add_library(harness OBJECT harness/harness.c harness/random_tree.c
+add_library(harness OBJECT harness/harness.c harness/random_tree.c harness/stacks.c
   harness/$<IF:$<BOOL:${WIN32}>,windows,posix>.c)
 target_include_directories(harness PUBLIC harness)
 target_compile_definitions(harness PUBLIC _GNU_SOURCE ${backend_macro}
@@ -22,8 +22,13 @@ function(add_suite name)
   add_output_test(${name} "(^|\n)[1-9][0-9]* passed, 0 failed" ${ARGN})
 endfunction()
 
-# Each file of suites/ is one test, and all share one program.
+# Each file of suites/ is one test, and all share one program. A name may end in its one system.
+set(other_system windows)
+if(WIN32)
+  set(other_system posix)
+endif()
 file(GLOB suites CONFIGURE_DEPENDS suites/*.c suites/*.cpp)
+list(FILTER suites EXCLUDE REGEX "_${other_system}\\.[a-z]+$")
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   file(GLOB linux_suites CONFIGURE_DEPENDS suites/linux/*.c)
   list(APPEND suites ${linux_suites})

@@ -19,6 +19,8 @@ void ncont__mutex_init(struct os_mutex *mutex);
 void ncont__mutex_destroy(struct os_mutex *mutex);
 void ncont__mutex_lock(struct os_mutex *mutex);
 void ncont__mutex_unlock(struct os_mutex *mutex);
+/* By this thread. A fault handler may ask. */
+bool ncont__mutex_any_held(void);
 
 void ncont__condition_init(struct os_condition *condition);
 void ncont__condition_destroy(struct os_condition *condition);

@@ -2,6 +2,7 @@
 
 #include "../base/error.h"
 #include "../base/thread_local.h"
+#include "overflow.h"
 
 NCONT_USED_BY_ASM NCONT_THREAD_LOCAL struct activation *ncont__activation NCONT_INITIAL_EXEC;
 
@@ -16,6 +17,7 @@ NCONT_NOINLINE void ncont__activation_set(struct activation *activation) {
 
 struct activation *ncont__activation_find(enum activation_kind kind) {
     struct activation *activation = ncont__activation_top();
+    ncont__overflow_now_or_never(activation);
     while (activation && activation->kind != kind)
         activation = activation->kind == ACTIVATION_CALLBACK ? NULL : activation->parent;
     return activation;
@@ -25,8 +27,14 @@ static const char *activation_name(enum activation_kind kind) {
     switch (kind) {
     case ACTIVATION_SEARCH:
         return "the body of a search";
+    case ACTIVATION_STACK_CALL:
+        return "a call on another stack";
+    case ACTIVATION_TRY:
+        return "ncont_stack_try";
     case ACTIVATION_CALLBACK:
         return "a callback";
+    case ACTIVATION_BUFFER:
+        return "a call_in_stack";
     }
     return "?";
 }

@@ -1,4 +1,24 @@
 #include "context.h"
+static void switch_with_tools(struct context *from, struct context *to);
+
+#include "overflow.h"
+
+static void context_suspend(struct context *from, struct context *to) {
+    ncont__overflow_watch_thread();
+    from->favor = NULL;
+    if (ncont__tools_present())
+        switch_with_tools(from, to);
+    else
+        ncont__backend_switch(&from->backend, &to->backend);
+}
+
+static void do_favors(struct context *context) {
+    while (NCONT_UNLIKELY(context->favor)) {
+        const struct context_favor *favor = context->favor;
+        favor->run(favor->arg);
+        context_suspend(context, favor->asker);
+    }
+}
 
 static struct backend_context *context_main(void *self) {
     const struct context *context = self;
@@ -34,17 +54,18 @@ void ncont__context_enter(struct context *from, struct context *to, ncont_stack 
                           struct context *(*entry)(void *), void *arg) {
     to->entry = entry;
     to->arg = arg;
+    ncont__overflow_watch_thread();
+    from->favor = NULL;
     if (ncont__tools_present())
         enter_with_tools(from, to, stack);
     else
         ncont__backend_enter(&from->backend, &to->backend, &stack->memory, context_main, to);
+    do_favors(from);
 }
 
 void ncont__context_switch(struct context *from, struct context *to) {
-    if (ncont__tools_present())
-        switch_with_tools(from, to);
-    else
-        ncont__backend_switch(&from->backend, &to->backend);
+    context_suspend(from, to);
+    do_favors(from);
 }
 
 void ncont__context_drop(struct context *context) {

@@ -6,11 +6,19 @@
 #include "../stack/stack.h"
 #include "tools.h"
 
+/* A call that suspended code makes on its own stack, for the context that then goes on. */
+struct context_favor {
+    void (*run)(void *);
+    void *arg;
+    struct context *asker;
+};
+
 /* Where suspended code goes on. It must stay in place while it holds any. */
 struct context {
     struct backend_context backend;
     struct context *(*entry)(void *);
     void *arg;
+    const struct context_favor *favor; /* if set when it is resumed, it does only that */
     struct tools_stack tools;
 };
 

@@ -31,6 +31,7 @@ TOOL_CALL(void, asan_start_switch, (void **fake_stack, const void *low, size_t s
 TOOL_CALL(void, asan_finish_switch, (void *fake_stack, const void **old_low, size_t *old_size),
           "__sanitizer_finish_switch_fiber");
 TOOL_CALL(void, asan_shadow_mapping, (size_t * scale, size_t *offset), "__asan_get_shadow_mapping");
+TOOL_CALL(void, asan_forget_frames, (void), "__asan_handle_no_return");
 TOOL_CALL(void, lsan_add_root, (const void *low, size_t size), "__lsan_register_root_region");
 TOOL_CALL(void, lsan_remove_root, (const void *low, size_t size), "__lsan_unregister_root_region");
 TOOL_CALL(void, safestack_pointer, (void), "__get_unsafe_stack_ptr");

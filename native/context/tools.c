@@ -149,3 +149,20 @@ NCONT_NOINLINE void ncont__tools_close_on_arrival(struct tools_stack *stack) {
     stack->holds_frames = false;
     tools_thread.to_close = stack;
 }
+
+char *ncont__tools_waypoint(void) {
+    static char stack[16 * NCONT_KIB]; /* room for a signal */
+    static atomic_bool is_known;
+    if (!has_tool(TOOL_MEMCHECK))
+        return NULL;
+    char *top = stack + sizeof stack;
+    if (!is_known)
+        valgrind_request(VALGRIND_ADD_STACK, (uintptr_t)stack, (uintptr_t)top, 0);
+    is_known = true;
+    return top - 16;
+}
+
+void ncont__tools_unwinding(void) {
+    if (has_tool(TOOL_ASAN))
+        asan_forget_frames();
+}

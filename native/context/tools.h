@@ -69,6 +69,13 @@ void ncont__tools_close(struct tools_stack *stack);
    leave: the next arrival closes it. */
 void ncont__tools_close_on_arrival(struct tools_stack *stack);
 
+/* memcheck takes a jump within one stack, as to a local array, for frames that come and go. If it
+   is running, this is a stack of no other use, to go by way of. Otherwise it is null. */
+char *ncont__tools_waypoint(void);
+
+/* An exception has come from another stack, and may unwind any of this one's frames. */
+void ncont__tools_unwinding(void);
+
 /* Copying
 
    1. Before ncont__arch_leave or ncont__arch_resume, call ncont__tools_abandon.

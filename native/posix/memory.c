@@ -1,10 +1,13 @@
 #include "../base/error.h"
 #include "../base/os.h"
+#include "guard.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#define HUGE_PAGE_SIZE (2 * NCONT_MIB)
 
 size_t ncont__page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
@@ -22,10 +25,12 @@ ncont_status ncont__stack_map(struct stack_memory *memory, size_t size, size_t g
         munmap(start, total);
         return NCONT_ENOMEM; /* the caller tries another, so this is no one's last error */
     }
-    if (mprotect(start, guard_size, PROT_NONE) != 0) {
+    if (!ncont__guard_install(start, guard_size)) {
         munmap(start, total);
         return NCONT_ERROR(NCONT_ENOMEM, "cannot guard a stack: vm.max_map_count may be too low");
     }
+    if (size >= HUGE_PAGE_SIZE) /* MAP_STACK does this only from Linux 6.7 */
+        madvise(start, total, MADV_NOHUGEPAGE);
     *memory = (struct stack_memory){start + guard_size, start + total, guard_size};
     return NCONT_OK;
 }

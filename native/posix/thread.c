@@ -1,5 +1,6 @@
 #include "../base/error.h"
 #include "../base/os.h"
+#include "../base/thread_local.h"
 
 #include <sched.h>
 #include <string.h>
@@ -7,6 +8,12 @@
 #include <unistd.h>
 
 #define NANOSECONDS 1000000000U
+
+static _Thread_local unsigned mutexes_held NCONT_INITIAL_EXEC;
+
+bool ncont__mutex_any_held(void) {
+    return mutexes_held != 0;
+}
 
 void ncont__mutex_init(struct os_mutex *mutex) {
     pthread_mutex_init(&mutex->handle, NULL);
@@ -16,12 +23,14 @@ void ncont__mutex_destroy(struct os_mutex *mutex) {
     pthread_mutex_destroy(&mutex->handle);
 }
 
-void ncont__mutex_lock(struct os_mutex *mutex) {
+NCONT_NOINLINE void ncont__mutex_lock(struct os_mutex *mutex) {
+    mutexes_held++;
     pthread_mutex_lock(&mutex->handle);
 }
 
-void ncont__mutex_unlock(struct os_mutex *mutex) {
+NCONT_NOINLINE void ncont__mutex_unlock(struct os_mutex *mutex) {
     pthread_mutex_unlock(&mutex->handle);
+    mutexes_held--;
 }
 
 void ncont__condition_init(struct os_condition *condition) {

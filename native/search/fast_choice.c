@@ -3,7 +3,7 @@
 #if NCONT_FAST_CHOICE
 
 #define CHECK_OFFSET(type, field, offset) _Static_assert(offsetof(type, field) == (offset), #field)
-CHECK_OFFSET(struct worker, activation.kind, FAST_WORKER_KIND);
+CHECK_OFFSET(struct worker, activation.link.kind, FAST_WORKER_KIND);
 CHECK_OFFSET(struct worker, attention, FAST_WORKER_ATTENTION);
 CHECK_OFFSET(struct worker, top, FAST_WORKER_TOP);
 CHECK_OFFSET(struct worker, top_limit, FAST_WORKER_TOP_LIMIT);

@@ -28,11 +28,16 @@ void ncont__worker_count_nodes(struct worker *worker) {
 
 /* On the search stack */
 
+static NCONT_NORETURN void leave_search_base(struct activation *owner) {
+    ncont__stack_calls_abandon(owner, leave_search_base);
+    if (ncont__tools_present())
+        ncont__tools_abandon(((struct worker *)owner)->base);
+    ncont__arch_leave(((struct worker *)owner)->base);
+}
+
 void ncont__worker_leave(struct worker *worker, enum errand errand) {
     worker->errand = errand;
-    if (ncont__tools_present())
-        ncont__tools_abandon(worker->base);
-    ncont__arch_leave(worker->base);
+    leave_search_base(&worker->activation.link);
 }
 
 void ncont__worker_fail(struct worker *worker, ncont_status status, const char *format, ...) {
@@ -116,7 +121,8 @@ ncont_status ncont__worker_deliver(void *search, int index, const void *data, si
 
 /* Runs the search stack, from the start or from where it is parked, until it leaves or parks. */
 static void visit_search_stack(struct worker *worker, bool parked) {
-    ncont__activation_push(&worker->activation, ACTIVATION_SEARCH);
+    ncont__stack_activation_push(&worker->activation, ACTIVATION_SEARCH, worker->stack,
+                                 &worker->home);
     worker->exploring = true;
     if (parked) {
         ncont__context_switch(&worker->home, &worker->context);
@@ -130,7 +136,7 @@ static void visit_search_stack(struct worker *worker, bool parked) {
         ncont__context_switch(&worker->home, &worker->context);
     }
     worker->exploring = false;
-    ncont__activation_pop(&worker->activation);
+    ncont__activation_pop(&worker->activation.link);
 }
 
 static void work_on_assignment(struct worker *worker) {

@@ -8,6 +8,7 @@
 #include "../context/activation.h"
 #include "../context/context.h"
 #include "../context/image.h"
+#include "../context/stack_call.h"
 #include "../x64/fast_choice.h"
 #include "search.h"
 
@@ -45,7 +46,7 @@ struct body {
 
 struct worker {
     /* x64/fast_choice.S uses these. */
-    struct activation activation;
+    struct stack_activation activation;
     const uint32_t *attention; /* the frontier's word, or one that is always set */
     struct point *top;
     struct point *top_limit; /* up to here there is room for a point with a plain image */

@@ -15,8 +15,12 @@
 #ifdef _WIN32
 #include "../win/cookies.c"
 #include "../win/error.c"
+#include "../win/fault.c"
 #include "../win/file.c"
+#include "../win/frames.c"
 #include "../win/memory.c"
+#include "../win/reserve.c"
+#include "../win/stack_thread.c"
 #include "../win/thread.c"
 #ifdef NCONT_BACKEND_FIBER
 #include "../win/fiber_backend.c"
@@ -24,8 +28,12 @@
 #include "../win/asm_stack.c"
 #endif
 #else
+#include "../posix/fault.c"
 #include "../posix/file.c"
+#include "../posix/frames.c"
+#include "../posix/guard.c"
 #include "../posix/memory.c"
+#include "../posix/stack_thread.c"
 #include "../posix/thread.c"
 #ifdef NCONT_BACKEND_UCONTEXT
 #include "../posix/ucontext_backend.c"
@@ -33,12 +41,18 @@
 #endif
 
 #include "../stack/copy_stack.c"
+#include "../stack/pool.c"
+#include "../stack/stack.c"
 
 #include "../context/activation.c"
+#include "../context/buffer.c"
 #include "../context/context.c"
 #include "../context/image.c"
+#include "../context/overflow.c"
+#include "../context/stack_call.c"
 #include "../context/tools.c"
 #include "../context/tools_image.c"
+#include "../context/whereabouts.c"
 
 #include "../frontier/checkpoint_read.c"
 #include "../frontier/checkpoint_write.c"

@@ -8,18 +8,23 @@
 #include "../arm64/aapcs.inc"
 
 #include "../arm64/aapcs.S"
+#include "../arm64/buffer.S"
 #elif defined(__i386__)
 #include "../x86/x86.inc"
 
 #include "../x86/x86.S"
+#include "../x86/buffer.S"
 #elif defined(_WIN32)
 #include "../x64/win.inc"
 
+#include "../win/divert.S"
 #include "../x64/win.S"
+#include "../x64/win_buffer.S"
 #else
 #include "../x64/sysv.inc"
 
 #include "../x64/sysv.S"
+#include "../x64/sysv_buffer.S"
 #endif
 
 #if NCONT_FAST_CHOICE
@@ -31,5 +36,7 @@
 #endif
 
 #ifdef __ELF__
+#include "../posix/divert.S"
+
     .section .note.GNU-stack, "", %progbits
 #endif

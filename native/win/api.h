@@ -4,6 +4,7 @@
 
 #include "../base/error.h"
 #include "../base/os.h"
+#include "thread_block.h"
 
 #ifndef WIN32_LEAN_AND_MEAN
 #define WIN32_LEAN_AND_MEAN
@@ -42,6 +43,19 @@ bool ncont__stack_arm(const struct os_stack *stack, char *limit);
 /* Where a stack whose committed pages end at limit should end, to hold its top keep bytes only.
    If that is not limit, the new guard pages are already committed, so arming cannot fail. */
 char *ncont__stack_kept_limit(const struct stack_memory *memory, char *limit, size_t keep);
+
+/* ncont__stack_trim for the stack that the caller is on. keep must cover the caller. */
+bool ncont__stack_trim_running(const struct stack_memory *memory, size_t keep);
+
+#ifdef __WINE_WINBASE_H /* whose version lacks these */
+__declspec(dllimport) PVOID WINAPI AddVectoredContinueHandler(ULONG, PVECTORED_EXCEPTION_HANDLER);
+__declspec(dllimport) BOOL WINAPI SetThreadStackGuarantee(PULONG);
+#endif
+
+/* One of the thread block's words that describe the running stack. */
+static inline char **ncont__stack_field(size_t offset) {
+    return (char **)(ncont__thread_block() + offset);
+}
 
 /* The SEH handler of each stack's outermost frame, and of each base. */
 NCONT_USED_BY_ASM EXCEPTION_DISPOSITION ncont__stop_exception(EXCEPTION_RECORD *exception,

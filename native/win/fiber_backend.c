@@ -38,7 +38,11 @@ static NT_TIB *thread_block(void) {
 }
 
 static void sleep_until_woken(void *next) {
+    char *fence = *ncont__stack_field(TEB_DEALLOCATION_STACK); /* which a switch does not save */
+    char *base = *ncont__stack_field(TEB_STACK_BASE); /* nor this, which a buffer changes */
     SwitchToFiber(next);
+    *ncont__stack_field(TEB_STACK_BASE) = base;
+    *ncont__stack_field(TEB_DEALLOCATION_STACK) = fence;
     const struct fiber *fiber = exchange_entering(NULL);
     if (fiber)
         ncont__arch_leave(fiber->root);

@@ -1,3 +1,4 @@
+#include "../base/thread_local.h"
 #include "api.h"
 
 #include <errno.h>
@@ -11,6 +12,12 @@ _Static_assert(sizeof(SRWLOCK) == sizeof(struct os_mutex) &&
                    sizeof(CONDITION_VARIABLE) == sizeof(struct os_condition),
                "types.h");
 
+static NCONT_THREAD_LOCAL unsigned mutexes_held;
+
+bool ncont__mutex_any_held(void) {
+    return NCONT_THIS_THREAD(mutexes_held) != 0;
+}
+
 void ncont__mutex_init(struct os_mutex *mutex) {
     InitializeSRWLock((SRWLOCK *)mutex);
 }
@@ -19,12 +26,14 @@ void ncont__mutex_destroy(struct os_mutex *mutex) {
     (void)mutex; /* it owns nothing */
 }
 
-void ncont__mutex_lock(struct os_mutex *mutex) {
+NCONT_NOINLINE void ncont__mutex_lock(struct os_mutex *mutex) {
+    NCONT_THIS_THREAD(mutexes_held)++;
     AcquireSRWLockExclusive((SRWLOCK *)mutex);
 }
 
-void ncont__mutex_unlock(struct os_mutex *mutex) {
+NCONT_NOINLINE void ncont__mutex_unlock(struct os_mutex *mutex) {
     ReleaseSRWLockExclusive((SRWLOCK *)mutex);
+    NCONT_THIS_THREAD(mutexes_held)--;
 }
 
 void ncont__condition_init(struct os_condition *condition) {

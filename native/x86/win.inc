@@ -68,14 +68,13 @@
 #define RECORD_NEXT 0
 #define RECORD_HANDLER 4
 
-/* Makes the thread block describe a new stack, and starts its chain in the 16 bytes under top.
-   Windows dispatches an exception only if the whole chain lies on the running stack and ends in
-   the thread's own final handler (SEHOP). Uses esi and edi.
+/* Starts a new stack's chain in the 16 bytes under top. Windows dispatches an exception only if the
+   whole chain lies on the running stack and ends in the thread's own final handler (SEHOP). Uses
+   esi and edi.
 
-       struct entrance                      <- top
        record: the final handler            <- top - 8
        record: ncont__stop_exception        <- top - 16, the head */
-.macro ENTER_THREAD_BLOCK top
+.macro START_CHAIN top
     mov $_ncont__stop_exception, %edi /* for a thread with no chain */
     mov %fs:TEB_EXCEPTION_LIST, %esi
     jmp 2f
@@ -89,6 +88,11 @@
     mov %esi, %fs:TEB_EXCEPTION_LIST
     lea -16(\top), %edi
     LINK_STOP_HANDLER %edi
+.endm
+
+/* Also makes the thread block describe the stack, from the struct entrance at top. */
+.macro ENTER_THREAD_BLOCK top
+    START_CHAIN \top
     mov ENTRANCE_BASE(\top), %esi
     mov %esi, %fs:TEB_STACK_BASE
     mov ENTRANCE_LIMIT(\top), %esi

@@ -4,6 +4,7 @@
 
 #include "choose.h"
 #include "search.h"
+#include "stack.h"
 #include "status.h"
 
 #endif

@@ -1,0 +1,127 @@
+/* What growable stacks ask of the operating system, beyond os.h. posix/ and win/ each provide it.
+ */
+#ifndef NCONT_BASE_OS_STACK_H
+#define NCONT_BASE_OS_STACK_H
+
+#include "../include/ncont/stack.h"
+#include "os.h"
+
+/* Measuring */
+
+/* Of the stack that the system gave this thread. Null if it is not known. */
+ncont_bounds ncont__thread_stack_bounds(void);
+
+/* From the top down to the lowest page that has been used. */
+size_t ncont__stack_touched(const struct stack_memory *memory);
+
+/* Threads */
+
+/* A thread-local one of these asks for a call when its thread ends. */
+struct thread_exit {
+    void (*run)(void); /* null unless it is waiting */
+    struct thread_exit *next;
+};
+
+/* Does nothing if the hook is waiting already. False if the system cannot keep it. */
+bool ncont__at_thread_exit(struct thread_exit *hook, void (*run)(void));
+
+/* A thread whose own stack has a guard with a reserve. */
+struct stack_thread {
+    struct os_thread thread;
+    size_t size;
+    struct stack_memory memory; /* set by the time that run is called */
+};
+
+/* run gets at least size bytes. *thread must stay in place until it is joined. */
+ncont_status ncont__stack_thread_start(struct stack_thread *thread, size_t size,
+                                       void (*run)(void *), void *arg);
+void ncont__stack_thread_join(struct stack_thread *thread);
+
+/* Gives back the pages of the caller's own stack that are well below the caller. */
+void ncont__stack_thread_trim(struct stack_thread *thread);
+
+/* Overflow
+
+       high
+       usable
+       low
+       guard     a frame larger than this can jump it, unless its compiler probes the stack
+       reserve   opened with the guard, so that a call into the C library can finish
+       guard     never opened */
+
+#define NCONT_GUARD_SIZE (64 * NCONT_KIB)
+#define NCONT_RESERVE_SIZE (64 * NCONT_KIB)
+#define NCONT_GUARD_WITH_RESERVE (2 * NCONT_GUARD_SIZE + NCONT_RESERVE_SIZE)
+
+/* Called on a stack that has a reserve, as it is entered. Windows would grow into the guard. */
+#ifdef _WIN32
+void ncont__stack_fence(const struct stack_memory *memory);
+#else
+static inline void ncont__stack_fence(const struct stack_memory *memory) {
+    (void)memory;
+}
+#endif
+
+/* From the fault handler. */
+bool ncont__stack_open_reserve(const struct stack_memory *memory);
+
+/* Puts the guard back after an overflow. The caller may be on the stack, well above low. */
+bool ncont__stack_close_reserve(const struct stack_memory *memory);
+
+/* The code that a fault interrupted. */
+struct fault;
+
+/* From now on, handler sees each bad access first, and returns true to resume the code. Every call
+   passes the same handler. */
+ncont_status ncont__faults_catch(bool (*handler)(struct fault *fault, const char *address));
+
+/* Gives this thread whatever the handler needs to run when the stack is full. */
+ncont_status ncont__faults_prepare_thread(void);
+
+/* The frames from a fault up to a boundary. */
+struct fault_frames {
+    const char *obstacle; /* why nothing can be said of them, or null */
+    bool in_system;       /* one of them belongs to the C library, or to an allocator */
+    char *top;            /* the stack pointer of the outermost */
+    /* With in_system, the outermost such frame: */
+    char *system_low;
+    char *system_high;
+    uintptr_t system_return;
+};
+
+struct code_range {
+    uintptr_t start;
+    size_t size;
+};
+
+static inline bool ncont__range_holds(struct code_range range, uintptr_t pc) {
+    return pc - range.start < range.size;
+}
+
+/* Looks at the frames that are below boundary, and below any of Go's. */
+struct fault_frames ncont__fault_frames(struct fault *fault, const char *boundary,
+                                        struct code_range go_code);
+
+/* Makes the outermost system frame call ncont__overflow_returned instead of returning. */
+bool ncont__fault_divert(struct fault *fault, const struct fault_frames *frames);
+NCONT_USED_BY_ASM NCONT_NORETURN void ncont__overflow_returned(void);
+
+/* How x86 and x64 divert: the return address is the top word of a frame. */
+static inline bool ncont__divert_slot(const struct fault_frames *frames, uintptr_t to) {
+    uintptr_t *slot = (uintptr_t *)frames->system_high - 1;
+    if (*slot != frames->system_return)
+        return false;
+    *slot = to;
+    return true;
+}
+
+/* Makes the code resume as a call of landing, which does not return, with its stack below top. */
+void ncont__fault_land(struct fault *fault, char *top, void (*landing)(void));
+
+/* After landing: drops what the system still knows of the frames below boundary. */
+void ncont__frames_forget(const char *boundary);
+
+/* Prints a line and aborts, with no lock and little stack. */
+NCONT_NORETURN void ncont__fault_abort(const char *line);
+
+#endif

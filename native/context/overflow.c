@@ -1,0 +1,150 @@
+/* A fault in a guard goes one of three ways:
+
+   - Only the user's frames lie below the try: they are abandoned at once.
+   - A call into the C library is among them, and may hold a lock: the reserve is opened, and the
+     call goes on, with its return diverted to here.
+   - Otherwise the process ends, with the stack's name and the reason. */
+#include "overflow.h"
+
+#include "../base/error.h"
+#include "../base/thread_local.h"
+
+#include <stdio.h>
+
+/* The most that a call of this library uses, with the C library under it. */
+#define LIBRARY_CALL_ROOM (16 * NCONT_KIB)
+
+#define STACK_DESCRIPTION_SIZE 128
+
+atomic_bool ncont__reporting_overflows;
+
+static void describe_stack(const ncont_stack *stack, char text[STACK_DESCRIPTION_SIZE]) {
+    if (stack->name[0])
+        snprintf(text, STACK_DESCRIPTION_SIZE, "the stack \"%s\" of %zu bytes", stack->name,
+                 stack->size);
+    else
+        snprintf(text, STACK_DESCRIPTION_SIZE, "the stack at %p of %zu bytes",
+                 (void *)stack->memory.low, stack->size);
+}
+
+void ncont__overflow_set_error(const ncont_stack *stack) {
+    char description[STACK_DESCRIPTION_SIZE];
+    describe_stack(stack, description);
+    ncont__set_error("%s overflowed", description);
+}
+
+static NCONT_NORETURN void report_overflow(const struct stack_activation *activation,
+                                           const char *obstacle) {
+    char description[STACK_DESCRIPTION_SIZE], line[NCONT_ERROR_SIZE];
+    describe_stack(activation->stack, description);
+    snprintf(line, sizeof line, "ncont: stack overflow: %s%s is full%s%s\n",
+             activation->link.kind == ACTIVATION_SEARCH ? "in a search, " : "", description,
+             obstacle ? "; cannot recover, since " : "", obstacle ? obstacle : "");
+    ncont__fault_abort(line);
+}
+
+/* The part that is never opened. */
+static void touch_guard(const struct stack_memory *memory) {
+    (void)*(const volatile char *)(memory->low - memory->guard_size);
+}
+
+void ncont__overflow_if_near(const struct recovery *recovery) {
+    const ncont_stack *stack = recovery->activation.stack;
+    size_t room = ncont__min(LIBRARY_CALL_ROOM, ncont__stack_span(stack) / 2);
+    if ((char *)__builtin_frame_address(0) < stack->memory.low + room && !recovery->reserve_is_open)
+        touch_guard(&stack->memory);
+}
+
+void ncont__recovery_rearm(struct recovery *recovery) {
+    if (!ncont__stack_close_reserve(&recovery->activation.stack->memory))
+        report_overflow(&recovery->activation, "its guard cannot be put back");
+    recovery->reserve_is_open = false;
+}
+
+/* Faults again, since only the handler can move the stack pointer. */
+void ncont__overflow_returned(void) {
+    struct recovery *recovery = (struct recovery *)ncont__activation_top();
+    recovery->call_has_returned = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    touch_guard(&recovery->activation.stack->memory);
+    report_overflow(&recovery->activation, "its guard is missing");
+}
+
+static void land_after_overflow(void) {
+    struct recovery *recovery = (struct recovery *)ncont__activation_top();
+    ncont__frames_forget(recovery->boundary);
+    recovery->call_has_returned = false;
+    recovery->overflowed = true;
+    recovery->leave(recovery);
+}
+
+/* Returns why it cannot be done, or null. */
+static const char *recover(struct recovery *recovery, struct fault *fault) {
+    if (!recovery->call_has_returned) {
+        bool was_open = recovery->reserve_is_open;
+        recovery->reserve_is_open = true;
+        if (!ncont__stack_open_reserve(&recovery->activation.stack->memory))
+            return "its reserve cannot be opened";
+        if (ncont__mutex_any_held())
+            return "ncont holds a lock";
+        struct fault_frames frames =
+            ncont__fault_frames(fault, recovery->boundary, recovery->go_code);
+        if (frames.obstacle)
+            return frames.obstacle;
+        if (frames.in_system && was_open)
+            return "a call into the C library has not returned";
+        recovery->landing_top = frames.top;
+        if (frames.in_system)
+            return ncont__fault_divert(fault, &frames) ? NULL : "it struck inside the C library";
+    }
+    ncont__fault_land(fault, recovery->landing_top, land_after_overflow);
+    return NULL;
+}
+
+static bool guard_holds(const struct stack_memory *memory, const char *address) {
+    return (uintptr_t)memory->low - 1 - (uintptr_t)address < memory->guard_size;
+}
+
+static bool is_inside_try(const struct activation *activation) {
+    while (activation && activation->kind != ACTIVATION_TRY)
+        activation = activation->parent;
+    return activation != NULL;
+}
+
+static bool handle_fault(struct fault *fault, const char *address) {
+    struct activation *top = ncont__activation_top();
+    for (struct activation *at = top; at; at = at->parent) {
+        const struct stack_activation *entered = ncont__stack_activation_of(at);
+        if (!entered || !guard_holds(&entered->stack->memory, address))
+            continue;
+        const char *obstacle = NULL;
+        if (at == top && at->kind == ACTIVATION_TRY) {
+            obstacle = recover((struct recovery *)at, fault);
+            if (!obstacle)
+                return true;
+        } else if (is_inside_try(at)) {
+            obstacle = "another ncont call lies between it and ncont_stack_try";
+        }
+        if (obstacle || entered->stack->is_reported || ncont__reporting_overflows)
+            report_overflow(entered, obstacle);
+    }
+    return false;
+}
+
+NCONT_NOINLINE ncont_status ncont__overflow_prepare(void) {
+    static NCONT_THREAD_LOCAL bool is_prepared NCONT_INITIAL_EXEC;
+    if (NCONT_THIS_THREAD(is_prepared))
+        return NCONT_OK;
+    ncont_status status = ncont__faults_catch(handle_fault);
+    if (status == NCONT_OK)
+        status = ncont__faults_prepare_thread();
+    NCONT_THIS_THREAD(is_prepared) = status == NCONT_OK;
+    return status;
+}
+
+ncont_status ncont_report_overflows(void) {
+    ncont_status status = ncont__overflow_prepare();
+    if (status == NCONT_OK)
+        ncont__reporting_overflows = true;
+    return status;
+}

@@ -1,0 +1,33 @@
+/* The registers of the code that a signal interrupted. */
+#ifndef NCONT_POSIX_FAULT_H
+#define NCONT_POSIX_FAULT_H
+
+#include "../base/os_stack.h"
+
+#include <ucontext.h>
+
+struct fault {
+    ucontext_t *context;
+};
+
+#if defined(__x86_64__)
+#define FAULT_PC(fault) ((fault)->context->uc_mcontext.gregs[REG_RIP])
+#define FAULT_SP(fault) ((fault)->context->uc_mcontext.gregs[REG_RSP])
+#define FAULT_FP(fault) ((fault)->context->uc_mcontext.gregs[REG_RBP])
+#elif defined(__i386__)
+#define FAULT_PC(fault) ((fault)->context->uc_mcontext.gregs[REG_EIP])
+#define FAULT_SP(fault) ((fault)->context->uc_mcontext.gregs[REG_ESP])
+#define FAULT_FP(fault) ((fault)->context->uc_mcontext.gregs[REG_EBP])
+#else
+#define FAULT_PC(fault) ((fault)->context->uc_mcontext.pc)
+#define FAULT_SP(fault) ((fault)->context->uc_mcontext.sp)
+#define FAULT_FP(fault) ((fault)->context->uc_mcontext.regs[29])
+#define FAULT_LINK(fault) ((fault)->context->uc_mcontext.regs[30])
+#endif
+
+#define FAULT_SET(register, value) ((register) = (__typeof__(register))(uintptr_t)(value))
+
+/* Finds out where the system's code is, before any fault. */
+void ncont__frames_prepare(void);
+
+#endif

@@ -1,0 +1,56 @@
+/* Guards, and the use of the pages above them.
+
+   A guard made by mprotect is a mapping of its own, and vm.max_map_count allows about 32,000
+   guarded stacks. From Linux 6.13 a guard can be a mark in the page table instead. */
+#include "guard.h"
+
+#include "../base/os_stack.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* From the kernel's mman-common.h, which may be newer than the C library's headers. */
+#define ADVICE_POPULATE_READ 22
+#define ADVICE_GUARD_INSTALL 102
+#define ADVICE_GUARD_REMOVE 103
+
+#define OPENED_SIZE (NCONT_GUARD_SIZE + NCONT_RESERVE_SIZE)
+
+static bool mark_guard(char *start, size_t size) {
+    static atomic_bool marks_work;
+    if (madvise(start, size, ADVICE_GUARD_INSTALL) != 0)
+        return false;
+    /* An emulator may accept advice and ignore it. */
+    if (!marks_work && madvise(start, size, ADVICE_POPULATE_READ) != 0 && errno == EFAULT)
+        marks_work = true;
+    return marks_work;
+}
+
+bool ncont__guard_install(char *start, size_t size) {
+    return mark_guard(start, size) ||
+           (madvise(start, size, MADV_DONTNEED), mprotect(start, size, PROT_NONE) == 0);
+}
+
+/* Undoes both kinds, since one stack can have had both: locked memory cannot be marked. */
+bool ncont__stack_open_reserve(const struct stack_memory *memory) {
+    madvise(memory->low - OPENED_SIZE, OPENED_SIZE, ADVICE_GUARD_REMOVE);
+    return mprotect(memory->low - OPENED_SIZE, OPENED_SIZE, PROT_READ | PROT_WRITE) == 0;
+}
+
+bool ncont__stack_close_reserve(const struct stack_memory *memory) {
+    return ncont__guard_install(memory->low - OPENED_SIZE, OPENED_SIZE);
+}
+
+size_t ncont__stack_touched(const struct stack_memory *memory) {
+    size_t page = ncont__page_size();
+    unsigned char resident[1024];
+    for (char *at = memory->low; at < memory->high;) {
+        size_t pages = ncont__min(sizeof resident, (size_t)(memory->high - at) / page);
+        if (mincore(at, pages * page, resident) != 0)
+            return (size_t)(memory->high - at); /* too much is the safe mistake */
+        for (size_t i = 0; i < pages; i++, at += page)
+            if (resident[i] & 1)
+                return (size_t)(memory->high - at);
+    }
+    return 0;
+}

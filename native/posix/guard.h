@@ -1,0 +1,9 @@
+#ifndef NCONT_POSIX_GUARD_H
+#define NCONT_POSIX_GUARD_H
+
+#include "../base/compiler.h"
+
+/* Makes whole pages fault on any access, and drops their contents. */
+bool ncont__guard_install(char *start, size_t size);
+
+#endif

@@ -1,0 +1,101 @@
+/* A thread's own stack, and its end. */
+#include "../base/error.h"
+#include "../base/os_stack.h"
+#include "guard.h"
+
+#include <string.h>
+
+/* The C library keeps the thread's record and its thread-local variables at the top of the stack.
+   Those of ThreadSanitizer take most of a mebibyte. */
+#define THREAD_RECORD_ROOM NCONT_MIB
+
+/* For the calls between this file's code and the user's. */
+#define CALL_SLACK (16 * NCONT_KIB)
+
+NCONT_NOINLINE ncont_bounds ncont__thread_stack_bounds(void) {
+    static _Thread_local ncont_bounds bounds;
+    pthread_attr_t attributes;
+    if (!bounds.high && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *low;
+        size_t size;
+        if (pthread_attr_getstack(&attributes, &low, &size) == 0)
+            bounds = (ncont_bounds){low, (char *)low + size};
+        pthread_attr_destroy(&attributes);
+    }
+    return bounds;
+}
+
+static pthread_key_t exit_hooks;
+static bool exit_hooks_exist;
+
+static void run_exit_hooks(void *first) {
+    for (struct thread_exit *hook = first, *next; hook; hook = next) {
+        void (*run)(void) = hook->run;
+        next = hook->next;
+        hook->run = NULL;
+        run();
+    }
+}
+
+static void create_exit_hooks(void) {
+    exit_hooks_exist = pthread_key_create(&exit_hooks, run_exit_hooks) == 0;
+}
+
+bool ncont__at_thread_exit(struct thread_exit *hook, void (*run)(void)) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (hook->run)
+        return true;
+    pthread_once(&once, create_exit_hooks);
+    if (!exit_hooks_exist)
+        return false;
+    hook->next = pthread_getspecific(exit_hooks);
+    if (pthread_setspecific(exit_hooks, hook) != 0)
+        return false;
+    hook->run = run;
+    return true;
+}
+
+/* What the thread's record did not need joins the guard, so the stack is as large as was asked. */
+static void *stack_thread_main(void *self) {
+    struct stack_thread *thread = self;
+    struct stack_memory *memory = &thread->memory;
+    size_t room = (size_t)((char *)__builtin_frame_address(0) - memory->low);
+    size_t spare = (room - ncont__min(room, thread->size + CALL_SLACK)) & -ncont__page_size();
+    if (ncont__guard_install(memory->low, spare)) {
+        memory->low += spare;
+        memory->guard_size += spare;
+    }
+    thread->thread.run(thread->thread.arg);
+    return NULL;
+}
+
+ncont_status ncont__stack_thread_start(struct stack_thread *thread, size_t size,
+                                       void (*run)(void *), void *arg) {
+    thread->size = size;
+    size = ncont__round_up(size + THREAD_RECORD_ROOM, ncont__page_size());
+    ncont_status status = ncont__stack_map(&thread->memory, size, NCONT_GUARD_WITH_RESERVE, 0);
+    if (status != NCONT_OK)
+        return status;
+    thread->thread.run = run;
+    thread->thread.arg = arg;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    int error = pthread_attr_setstack(&attributes, thread->memory.low, size);
+    if (!error)
+        error = pthread_create(&thread->thread.handle, &attributes, stack_thread_main, thread);
+    pthread_attr_destroy(&attributes);
+    if (!error)
+        return NCONT_OK;
+    ncont__stack_unmap(&thread->memory);
+    return NCONT_ERROR(NCONT_ETHREAD, "cannot start a thread: %s", strerror(error));
+}
+
+void ncont__stack_thread_join(struct stack_thread *thread) {
+    ncont__thread_join(&thread->thread);
+    ncont__stack_unmap(&thread->memory);
+}
+
+void ncont__stack_thread_trim(struct stack_thread *thread) {
+    const char *here = __builtin_frame_address(0);
+    ncont__stack_trim(&thread->memory, (size_t)(thread->memory.high - here) + CALL_SLACK);
+}

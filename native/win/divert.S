@@ -1,0 +1,15 @@
+/* On x64, where a call into the system returns to, once it has overflowed into the reserve.
+
+       the user's frames, about to be abandoned
+       home space       <- rsp, as that call left it
+
+   If the call throws instead, the search for a handler comes here. */
+FUNCTION ncont__diverted
+    .seh_handler ncont__overflow_returned, @except
+    .seh_endprologue
+    nop /* a return address must lie past the prologue */
+    .globl ncont__diverted_return
+ncont__diverted_return:
+    call ncont__overflow_returned
+    ud2
+END ncont__diverted

@@ -1,0 +1,203 @@
+/* The trampolines of call_in_stack, for x64 under the System V ABI. r10 holds the record.
+
+       caller's stack                      buffer
+       record                              padding            <- top
+       stack arguments   -- copied ->      stack arguments    <- rsp, at the call of fn
+       return address
+       rbp               <- rbp
+       two words, to keep r10 and rax
+
+   A variadic function reads al, so a forwarder keeps rax. */
+#include "../context/buffer_layout.h"
+
+#define DW_CFA_val_expression 0x16
+#define DW_OP_breg_rip 0x80
+#define DWARF_RIP 16
+
+.macro CFI_AT_RBP
+    .cfi_def_cfa %rbp, 16
+    .cfi_offset %rbp, -16
+.endm
+
+.macro PUSH_RBP
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+.endm
+
+.macro POP_RBP
+    mov %rbp, %rsp
+    pop %rbp
+    .cfi_def_cfa %rsp, 8
+    .cfi_restore %rbp
+.endm
+
+/* Out: r11 = the stack pointer for the call. */
+.macro PLACE_ARGUMENTS forwards
+    mov BUFFER_TOP(%r10), %r11
+    .if \forwards
+    mov %rax, -16(%rbp)
+    lea -1(%r10), %rax
+    sub %rbp, %rax
+    and $-16, %rax /* up to the record */
+    mov BUFFER_ARGUMENTS(%r10), %r11d
+    cmp %r11, %rax
+    cmova %r11, %rax
+    neg %r11
+    add BUFFER_TOP(%r10), %r11
+    sub $16, %rax
+    jb 2f
+1:  movups 16(%rbp, %rax), %xmm8
+    movaps %xmm8, (%r11, %rax)
+    sub $16, %rax
+    jae 1b
+2:  mov -16(%rbp), %rax
+    .endif
+.endm
+
+/* gdb accepts a caller at a lower address only after a signal frame, but C++ would then look up the
+   caller's handlers one byte late. So the call is a signal frame of its own, whose caller is the
+   rest of the trampoline. gdb wants the return address inside that frame, so it also has the next
+   instruction, of the given size. At least four bytes of code must follow before rbp changes. */
+.macro CALL_FN stops_exceptions, size, next:vararg
+    .cfi_endproc
+    .cfi_startproc
+    .cfi_signal_frame
+    .cfi_def_cfa %rbp, 0
+    .cfi_escape DW_CFA_val_expression, DWARF_RIP, 2, DW_OP_breg_rip, 3 + \size
+    call *BUFFER_FN(%r10) /* 3 bytes */
+    \next
+    .cfi_endproc
+    .cfi_startproc
+    .if \stops_exceptions
+    CFI_STOP_EXCEPTIONS
+    .endif
+    CFI_AT_RBP
+.endm
+
+/* valgrind may drop a value of rsp that no access to memory sees. */
+.macro VISIT_WAYPOINT
+    cmpq $0, BUFFER_WAYPOINT(%r10)
+    je 3f
+    mov BUFFER_WAYPOINT(%r10), %rsp
+    push %r10
+3:
+.endm
+
+.macro TRAMPOLINE name, forwards
+FUNCTION \name
+    .if !\forwards
+    mov %r9, %r10
+    .endif
+.Lwith_record_\name:
+    PUSH_RBP
+    .irp register, r10, rax, rdi, rsi, rdx, rcx, r8, r9
+    push %\register
+    .endr
+    add $-128, %rsp
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    movaps %xmm\n, 16 * \n(%rsp)
+    .endr
+    mov %r10, %rdi
+    lea -16(%rbp), %rsi
+    call ncont__buffer_enter
+    mov %eax, %r11d
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    movaps 16 * \n(%rsp), %xmm\n
+    .endr
+    sub $-128, %rsp
+    .irp register, r9, r8, rcx, rdx, rsi, rdi
+    pop %\register
+    .endr
+    mov -16(%rbp), %rax
+    mov -8(%rbp), %r10
+    test %r11b, %r11b
+    jz .Linside_\name
+    PLACE_ARGUMENTS \forwards
+    VISIT_WAYPOINT
+    mov %r11, %rsp
+    CALL_FN \forwards, 4, movq -8(%rbp), %r10
+    VISIT_WAYPOINT
+    lea -16(%rbp), %rsp
+    POP_RBP
+    ret
+.Linside_\name:
+    CFI_AT_RBP
+    POP_RBP
+    jmp *BUFFER_FN(%r10)
+END \name
+.endm
+
+TRAMPOLINE ncont__buffer_forward, 1
+TRAMPOLINE ncont__buffer_call, 0
+
+/* With the activation's parent set, and r11 the offset of the thread's chain. Leaves that offset in
+   rcx. The two words lie in the red zone. */
+.macro CALL_WITH_ACTIVATION forwards
+    PUSH_RBP
+    movl $BUFFER_KIND, BUFFER_ACTIVATION + BUFFER_ACTIVATION_KIND(%r10)
+    mov %rbp, BUFFER_CALLER_STACK(%r10)
+    .if \forwards
+    add $BUFFER_ACTIVATION, %r10
+    mov %r10, %fs:(%r11)
+    sub $BUFFER_ACTIVATION, %r10
+    .else
+    lea BUFFER_ACTIVATION(%r10), %rax
+    mov %rax, %fs:(%r11)
+    .endif
+    PLACE_ARGUMENTS \forwards
+    mov %r11, %rsp
+    CALL_FN \forwards, 7, movq ncont__activation@gottpoff(%rip), %rcx
+.endm
+
+/* Pushes and pops the activation with no call to C. It leaves the call to the general trampoline
+   unless the chain is short and has no buffer in it. */
+.macro FAST_TRAMPOLINE name, general, forwards
+    .p2align 6
+FUNCTION \name
+    .if !\forwards
+    mov %r9, %r10
+    .endif
+    mov BUFFER_TOP(%r10), %r11
+    sub %rsp, %r11
+    cmp BUFFER_ROOM(%r10), %r11
+    jb .Linside_\name
+    mov ncont__activation@gottpoff(%rip), %r11
+    cmpq $0, %fs:(%r11)
+    jne .Lnested_\name
+    movq $0, BUFFER_ACTIVATION + BUFFER_ACTIVATION_PARENT(%r10)
+    CALL_WITH_ACTIVATION \forwards
+    movq $0, %fs:(%rcx)
+    POP_RBP
+    ret
+
+.Linside_\name:
+    cmpw $0, BUFFER_SAFE(%r10)
+    je .Lwith_record_\general
+    jmp *BUFFER_FN(%r10)
+
+.Lnested_\name:
+    mov %fs:(%r11), %r11
+    mov %r11, BUFFER_ACTIVATION + BUFFER_ACTIVATION_PARENT(%r10)
+    .rept 4
+    cmpl $BUFFER_KIND, BUFFER_ACTIVATION_KIND(%r11)
+    je .Lwith_record_\general
+    mov BUFFER_ACTIVATION_PARENT(%r11), %r11
+    test %r11, %r11
+    jz 4f
+    .endr
+    jmp .Lwith_record_\general
+4:  mov ncont__activation@gottpoff(%rip), %r11
+    CALL_WITH_ACTIVATION \forwards
+    mov %fs:(%rcx), %rsi
+    mov BUFFER_ACTIVATION_PARENT(%rsi), %rsi
+    mov %rsi, %fs:(%rcx)
+    POP_RBP
+    ret
+END \name
+.endm
+
+FAST_TRAMPOLINE ncont__buffer_forward_fast, ncont__buffer_forward, 1
+FAST_TRAMPOLINE ncont__buffer_call_fast, ncont__buffer_call, 0

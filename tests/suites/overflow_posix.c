@@ -1,0 +1,116 @@
+/* Overflows inside the C library, and the limits of Linux. */
+#include "stacks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unwind.h>
+
+#define MAX_BLOCKS 4096
+
+struct allocations {
+    size_t offset;
+    size_t count;
+    char *blocks[MAX_BLOCKS];
+};
+
+/* The blocks are too large for the thread's cache, so each call takes the arena's lock. */
+static void allocate_at_every_level(void *self) {
+    struct allocations *allocations = self;
+    char *volatile passing = malloc(3000);
+    free(passing);
+    if (allocations->count < MAX_BLOCKS) {
+        char *block = malloc(2000);
+        allocations->blocks[allocations->count++] = block;
+    }
+    test_call_lower(16, allocate_at_every_level, self);
+}
+
+static void lower_and_allocate(void *self) {
+    test_call_lower(((struct allocations *)self)->offset, allocate_at_every_level, self);
+}
+
+static void overflow_while_allocating(void *stack) {
+    static struct allocations allocations;
+    for (allocations.offset = 0; allocations.offset < 320; allocations.offset += 16) {
+        CHECK_EQ(ncont_stack_try(stack, lower_and_allocate, &allocations), NCONT_EOVERFLOW);
+        CHECK(allocations.count > 10);
+        while (allocations.count)
+            free(allocations.blocks[--allocations.count]);
+    }
+}
+
+/* On a second thread, since a process with one takes no locks. */
+TEST(malloc_still_works_after_an_overflow_inside_it) {
+    ncont_stack *stack = test_stack(32 * KIB);
+    test_thread_join(test_thread_start(overflow_while_allocating, stack));
+    ncont_stack_destroy(stack);
+}
+
+static void print_at_every_level(void *file) {
+    fprintf(file, "<%.3f>", 0.125);
+    test_call_lower(64, print_at_every_level, file);
+}
+
+static void check_file_is_unlocked(void *file) {
+    CHECK_EQ(ftrylockfile(file), 0);
+    funlockfile(file);
+}
+
+TEST(a_call_into_the_c_library_finishes_before_the_try_ends) {
+    ncont_stack *stack = test_stack(32 * KIB);
+    FILE *file = tmpfile();
+    for (int i = 0; i < 3; i++) {
+        CHECK_EQ(ncont_stack_try(stack, print_at_every_level, file), NCONT_EOVERFLOW);
+        test_thread_join(test_thread_start(check_file_is_unlocked, file));
+        CHECK(ftell(file) > 0 && ftell(file) % 7 == 0);
+    }
+    fclose(file);
+    ncont_stack_destroy(stack);
+}
+
+TEST(many_stacks_are_all_guarded_or_fail_cleanly) {
+    size_t wanted = (size_t)test_scale(40000, 300), count = 0;
+    ncont_stack **stacks = malloc(wanted * sizeof(ncont_stack *));
+    /* Prepares the thread, and the C library's heap, while there are mappings to be had. */
+    stacks[count++] = test_stack(1);
+    CHECK_EQ(ncont_stack_try(stacks[0], test_overflow, NULL), NCONT_EOVERFLOW);
+    ncont_status status = NCONT_OK;
+    while (count < wanted && (status = ncont_stack_create(&stacks[count], 1)) == NCONT_OK)
+        count++;
+    CHECK(status == NCONT_OK || (status == NCONT_ENOMEM && count > 5000));
+    for (size_t i = 0; i + 10 < count; i++)
+        ncont_stack_destroy(stacks[i]);
+    for (size_t i = count - 10; i < count; i++) {
+        CHECK_EQ(ncont_stack_try(stacks[i], test_overflow, NULL), NCONT_EOVERFLOW);
+        ncont_stack_destroy(stacks[i]);
+    }
+    free(stacks);
+}
+
+struct trace {
+    uintptr_t wanted;
+    bool found;
+    int frames;
+};
+
+static _Unwind_Reason_Code look_for_caller(struct _Unwind_Context *frame, void *self) {
+    struct trace *trace = self;
+    trace->found |= _Unwind_GetIP(frame) == trace->wanted;
+    return ++trace->frames < 100 ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static void take_trace(void *trace) {
+    _Unwind_Backtrace(look_for_caller, trace);
+}
+
+TEST(a_backtrace_from_a_dirty_stack_ends) {
+    ncont_stack *stack = test_stack(64 * KIB);
+    ncont_bounds bounds = ncont_stack_bounds(stack);
+    memset(bounds.low, 0xA5, (size_t)(bounds.high - bounds.low));
+    struct trace trace = {(uintptr_t)__builtin_return_address(0), false, 0};
+    CHECK_OK(ncont_stack_call(stack, take_trace, &trace));
+    CHECK(trace.frames > 1 && trace.frames < 20);
+    CHECK(trace.found || trace.frames < 8); /* ucontext ends it at the stack's first frame */
+    ncont_stack_destroy(stack);
+}
