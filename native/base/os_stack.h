@@ -25,20 +25,23 @@ struct thread_exit {
 /* Does nothing if the hook is waiting already. False if the system cannot keep it. */
 bool ncont__at_thread_exit(struct thread_exit *hook, void (*run)(void));
 
-/* A thread whose own stack has a guard with a reserve. */
+/* A thread that can call Go from a large stack, which has a guard with a reserve. */
 struct stack_thread {
     struct os_thread thread;
     size_t size;
     struct stack_memory memory; /* set by the time that run is called */
 };
 
-/* run gets at least size bytes. *thread must stay in place until it is joined. */
+/* *thread must stay in place until it is joined. */
 ncont_status ncont__stack_thread_start(struct stack_thread *thread, size_t size,
                                        void (*run)(void *), void *arg);
 void ncont__stack_thread_join(struct stack_thread *thread);
 
-/* Gives back the pages of the caller's own stack that are well below the caller. */
-void ncont__stack_thread_trim(struct stack_thread *thread);
+/* From run, once Go has met the thread: calls fn with at least size bytes of that stack. */
+void ncont__stack_thread_enter(struct stack_thread *thread, void (*fn)(void *), void *arg);
+
+/* ncont__stack_trim for the stack that the caller is on. keep must cover the caller's calls. */
+bool ncont__stack_trim_running(const struct stack_memory *memory, size_t keep);
 
 /* Overflow
 

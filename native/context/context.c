@@ -1,7 +1,13 @@
 #include "context.h"
-static void switch_with_tools(struct context *from, struct context *to);
 
 #include "overflow.h"
+
+static NCONT_UNWATCHED NCONT_NOINLINE void switch_with_tools(struct context *from,
+                                                             struct context *to) {
+    struct tools_place here = ncont__tools_depart();
+    ncont__backend_switch(&from->backend, &to->backend);
+    ncont__tools_arrive(&here);
+}
 
 static void context_suspend(struct context *from, struct context *to) {
     ncont__overflow_watch_thread();
@@ -40,13 +46,6 @@ enter_with_tools(struct context *from, struct context *to, ncont_stack *stack) {
     ncont__tools_open(&to->tools, &stack->memory);
     struct tools_place here = ncont__tools_depart();
     ncont__backend_enter(&from->backend, &to->backend, &stack->memory, context_main_with_tools, to);
-    ncont__tools_arrive(&here);
-}
-
-static NCONT_UNWATCHED NCONT_NOINLINE void switch_with_tools(struct context *from,
-                                                             struct context *to) {
-    struct tools_place here = ncont__tools_depart();
-    ncont__backend_switch(&from->backend, &to->backend);
     ncont__tools_arrive(&here);
 }
 

@@ -95,7 +95,13 @@ void ncont__stack_thread_join(struct stack_thread *thread) {
     ncont__stack_unmap(&thread->memory);
 }
 
-void ncont__stack_thread_trim(struct stack_thread *thread) {
-    const char *here = __builtin_frame_address(0);
-    ncont__stack_trim(&thread->memory, (size_t)(thread->memory.high - here) + CALL_SLACK);
+/* It is the thread's own, so Go finds its true bounds. */
+void ncont__stack_thread_enter(struct stack_thread *thread, void (*fn)(void *), void *arg) {
+    (void)thread;
+    fn(arg);
+}
+
+bool ncont__stack_trim_running(const struct stack_memory *memory, size_t keep) {
+    ncont__stack_trim(memory, keep);
+    return true;
 }

@@ -44,9 +44,6 @@ bool ncont__stack_arm(const struct os_stack *stack, char *limit);
    If that is not limit, the new guard pages are already committed, so arming cannot fail. */
 char *ncont__stack_kept_limit(const struct stack_memory *memory, char *limit, size_t keep);
 
-/* ncont__stack_trim for the stack that the caller is on. keep must cover the caller. */
-bool ncont__stack_trim_running(const struct stack_memory *memory, size_t keep);
-
 #ifdef __WINE_WINBASE_H /* whose version lacks these */
 __declspec(dllimport) PVOID WINAPI AddVectoredContinueHandler(ULONG, PVECTORED_EXCEPTION_HANDLER);
 __declspec(dllimport) BOOL WINAPI SetThreadStackGuarantee(PULONG);

@@ -17,6 +17,7 @@
 struct fiber {
     struct os_stack stack;
     struct stack_memory memory;
+    size_t size;
     void *handle;
     char *root; /* the base that it goes back to */
     struct backend_context *(*entry)(void *);
@@ -114,7 +115,9 @@ static void WINAPI fiber_main(void *self) {
     VirtualQuery(thread_block()->StackLimit, &region, sizeof region);
     fiber->stack.bottom = region.AllocationBase;
     fiber->stack.top = fiber->memory.high = thread_block()->StackBase;
-    fiber->memory.low = fiber->stack.bottom + fiber->memory.guard_size;
+    /* The system may reserve more than was asked. That joins the guard. */
+    fiber->memory.low = fiber->stack.top - fiber->size - FIBER_OVERHEAD;
+    fiber->memory.guard_size = (size_t)(fiber->memory.low - fiber->stack.bottom);
     exchange_entering(NULL);
     for (;;)
         ncont__arch_run(&fiber->root, run_entry, fiber, resumed_after_end);
@@ -150,7 +153,8 @@ ncont_status ncont__stack_map(struct stack_memory *memory, size_t size, size_t g
         return NCONT_ERROR(NCONT_ENOMEM, "no memory for a stack");
     guard_size = ncont__max(guard_size, NCONT_MIN_GUARD_SIZE);
     fiber->stack.fiber = fiber;
-    fiber->memory = (struct stack_memory){.guard_size = guard_size, .os = &fiber->stack};
+    fiber->memory = (struct stack_memory){.os = &fiber->stack};
+    fiber->size = size;
     fiber->handle =
         CreateFiberEx(NCONT_PAGE_SIZE, guard_size + size + FIBER_OVERHEAD, 0, fiber_main, fiber);
     /* Only by running can the fiber tell where its stack is. */

@@ -1,14 +1,10 @@
 /* A thread's own stack, and its end. */
+#include "../base/backend.h"
 #include "../base/os_stack.h"
 #include "../base/thread_local.h"
 #include "api.h"
 
-#include <errno.h>
-#include <process.h>
-#include <string.h>
-
-/* For the system's frames at the top, and for the calls between this file's code and the user's. */
-#define THREAD_START_ROOM (64 * NCONT_KIB)
+/* For the calls between this file's code and the user's. */
 #define CALL_SLACK (16 * NCONT_KIB)
 
 /* The thread block also describes a fiber that someone else made. */
@@ -45,43 +41,42 @@ bool ncont__at_thread_exit(struct thread_exit *hook, void (*run)(void)) {
     return true;
 }
 
-/* The system may reserve more than was asked. That joins the guard. */
-static unsigned __stdcall stack_thread_main(void *self) {
-    struct stack_thread *thread = self;
-    struct os_stack stack = {.top = *ncont__stack_field(TEB_STACK_BASE),
-                             .bottom = *ncont__stack_field(TEB_DEALLOCATION_STACK)};
-    size_t room = (size_t)((char *)__builtin_frame_address(0) - stack.bottom);
-    size_t guard_size = (room - thread->size - CALL_SLACK) & ~(NCONT_PAGE_SIZE - 1);
-    thread->memory =
-        (struct stack_memory){stack.bottom + guard_size, stack.top, guard_size, &stack};
-    ncont__stack_thread_trim(thread);
-    ncont__stack_fence(&thread->memory);
-    thread->thread.run(thread->thread.arg);
-    *ncont__stack_field(TEB_DEALLOCATION_STACK) = stack.bottom; /* which the system now frees */
-    return 0;
-}
-
+/* Go refuses a thread with more than 64 MiB of stack. But on a thread that it did not make, and has
+   already met, it takes callbacks from any stack. So the large stack is not the thread's own. */
 ncont_status ncont__stack_thread_start(struct stack_thread *thread, size_t size,
                                        void (*run)(void *), void *arg) {
-    size_t reserved = size + NCONT_GUARD_WITH_RESERVE + THREAD_START_ROOM;
-    if (reserved != (unsigned)reserved)
-        return NCONT_ERROR(NCONT_ENOMEM, "the stack of a Windows thread must be below 4 GiB");
     thread->size = size;
-    thread->thread.run = run;
-    thread->thread.arg = arg;
-    thread->thread.handle = (HANDLE)_beginthreadex(NULL, (unsigned)reserved, stack_thread_main,
-                                                   thread, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
-    if (!thread->thread.handle)
-        return NCONT_ERROR(NCONT_ETHREAD, "cannot start a thread with a stack of %zu bytes: %s",
-                           size, strerror(errno));
-    return NCONT_OK;
+    size = ncont__round_up(size + CALL_SLACK, NCONT_PAGE_SIZE);
+    ncont_status status = ncont__stack_map(&thread->memory, size, NCONT_GUARD_WITH_RESERVE, 0);
+    if (status != NCONT_OK)
+        return status;
+    status = ncont__thread_start(&thread->thread, run, arg);
+    if (status != NCONT_OK)
+        ncont__stack_unmap(&thread->memory);
+    return status;
 }
 
 void ncont__stack_thread_join(struct stack_thread *thread) {
     ncont__thread_join(&thread->thread);
+    ncont__stack_unmap(&thread->memory);
 }
 
-void ncont__stack_thread_trim(struct stack_thread *thread) {
-    const char *here = __builtin_frame_address(0);
-    ncont__stack_trim_running(&thread->memory, (size_t)(thread->memory.high - here) + CALL_SLACK);
+struct large_stack_visit {
+    struct backend_context caller;
+    const struct stack_memory *memory;
+    void (*fn)(void *);
+    void *arg;
+};
+
+static struct backend_context *visit_large_stack(void *self) {
+    struct large_stack_visit *visit = self;
+    ncont__stack_fence(visit->memory);
+    visit->fn(visit->arg);
+    return &visit->caller;
+}
+
+void ncont__stack_thread_enter(struct stack_thread *thread, void (*fn)(void *), void *arg) {
+    struct large_stack_visit visit = {.memory = &thread->memory, .fn = fn, .arg = arg};
+    struct backend_context callee;
+    ncont__backend_enter(&visit.caller, &callee, &thread->memory, visit_large_stack, &visit);
 }

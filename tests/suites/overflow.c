@@ -117,6 +117,9 @@ TEST(a_body_recovers_between_choices) {
     CHECK_EQ(test_search(recover_in_each_branch, NULL, &options).solutions, 15);
 }
 
+#if !defined(_WIN32) || defined(_WIN64) /* x86 Windows has no unwind tables to show these frames   \
+                                         */
+
 static int overflow_while_comparing(const void *a, const void *b) {
     test_overflow(NULL);
     return a < b;
@@ -128,11 +131,52 @@ static void sort_and_overflow(void *arg) {
     qsort(numbers, 2, sizeof *numbers, overflow_while_comparing);
 }
 
-#if !(defined(_WIN32) && (defined(__i386__) || defined(_M_IX86))) /* which cannot see the frame */
 ABORT_TEST(frames_of_the_c_library_are_never_abandoned,
            "\"parser\" of 262144 bytes is full; cannot recover, since a call into the C library") {
     ncont_stack_try(parser_stack(), sort_and_overflow, NULL);
 }
+
+#define MAX_BLOCKS 4096
+
+struct allocations {
+    size_t offset;
+    size_t count;
+    char *blocks[MAX_BLOCKS];
+};
+
+/* The blocks are too large for the thread's cache, so each call takes the arena's lock. */
+static void allocate_at_every_level(void *self) {
+    struct allocations *allocations = self;
+    char *volatile passing = malloc(3000);
+    free(passing);
+    if (allocations->count < MAX_BLOCKS) {
+        char *block = malloc(2000);
+        allocations->blocks[allocations->count++] = block;
+    }
+    test_call_lower(16, allocate_at_every_level, self);
+}
+
+static void lower_and_allocate(void *self) {
+    test_call_lower(((struct allocations *)self)->offset, allocate_at_every_level, self);
+}
+
+static void overflow_while_allocating(void *stack) {
+    static struct allocations allocations;
+    for (allocations.offset = 0; allocations.offset < 320; allocations.offset += 16) {
+        CHECK_EQ(ncont_stack_try(stack, lower_and_allocate, &allocations), NCONT_EOVERFLOW);
+        CHECK(allocations.count > 10);
+        while (allocations.count)
+            free(allocations.blocks[--allocations.count]);
+    }
+}
+
+/* On a second thread, since a process with one takes no locks. */
+TEST(malloc_still_works_after_an_overflow_inside_it) {
+    ncont_stack *stack = test_stack(32 * KIB);
+    test_thread_join(test_thread_start(overflow_while_allocating, stack));
+    ncont_stack_destroy(stack);
+}
+
 #endif
 
 static void overflow_on(void *stack) {

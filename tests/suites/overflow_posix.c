@@ -6,47 +6,6 @@
 #include <string.h>
 #include <unwind.h>
 
-#define MAX_BLOCKS 4096
-
-struct allocations {
-    size_t offset;
-    size_t count;
-    char *blocks[MAX_BLOCKS];
-};
-
-/* The blocks are too large for the thread's cache, so each call takes the arena's lock. */
-static void allocate_at_every_level(void *self) {
-    struct allocations *allocations = self;
-    char *volatile passing = malloc(3000);
-    free(passing);
-    if (allocations->count < MAX_BLOCKS) {
-        char *block = malloc(2000);
-        allocations->blocks[allocations->count++] = block;
-    }
-    test_call_lower(16, allocate_at_every_level, self);
-}
-
-static void lower_and_allocate(void *self) {
-    test_call_lower(((struct allocations *)self)->offset, allocate_at_every_level, self);
-}
-
-static void overflow_while_allocating(void *stack) {
-    static struct allocations allocations;
-    for (allocations.offset = 0; allocations.offset < 320; allocations.offset += 16) {
-        CHECK_EQ(ncont_stack_try(stack, lower_and_allocate, &allocations), NCONT_EOVERFLOW);
-        CHECK(allocations.count > 10);
-        while (allocations.count)
-            free(allocations.blocks[--allocations.count]);
-    }
-}
-
-/* On a second thread, since a process with one takes no locks. */
-TEST(malloc_still_works_after_an_overflow_inside_it) {
-    ncont_stack *stack = test_stack(32 * KIB);
-    test_thread_join(test_thread_start(overflow_while_allocating, stack));
-    ncont_stack_destroy(stack);
-}
-
 static void print_at_every_level(void *file) {
     fprintf(file, "<%.3f>", 0.125);
     test_call_lower(64, print_at_every_level, file);
