@@ -1,0 +1,212 @@
+package gobind
+
+// #include "stack.h"
+import "C"
+
+import (
+	"math"
+	"reflect"
+	"runtime"
+	"runtime/cgo"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+)
+
+// A host is a thread that C made, with a large stack. It stays in one callback, whose goroutine
+// runs the functions of CallInStack; a cgo call runs on the stack of its goroutine's thread.
+type host struct {
+	c        *C.struct_host
+	handle   cgo.Handle
+	options  stackOptions
+	started  chan error
+	requests chan request // closed to stop it
+	outcomes chan outcome
+	stopped  chan bool // true if the thread can be joined
+	mayPoll  bool
+
+	// The Stack's claim guards these:
+	isReady  bool
+	startErr error
+
+	// The thread's own:
+	self     C.uintptr_t
+	overflow error // of the running function
+}
+
+type request struct {
+	fn   func()
+	keep int // the stack is then trimmed to this
+}
+
+// An outcome is how a function ended.
+type outcome struct {
+	panicked, exited bool
+	value            any
+	overflow         error
+}
+
+// repeat ends the caller in the same way.
+func (o outcome) repeat() error {
+	if o.panicked && (o.overflow == nil || o.value != any(o.overflow)) {
+		panic(o.value)
+	}
+	if o.exited {
+		runtime.Goexit()
+	}
+	return o.overflow
+}
+
+// goCode returns the addresses that hold Go's code, of which the runtime knows every one.
+var goCode = sync.OnceValues(func() (start, end uintptr) {
+	const reach = 1 << 30
+	known := reflect.ValueOf(runtime.GC).Pointer()
+	isForeign := func(pc uintptr) bool { return runtime.FuncForPC(pc) == nil }
+	below := sort.Search(reach, func(i int) bool { return isForeign(known - uintptr(i)) })
+	above := sort.Search(reach, func(i int) bool { return isForeign(known + uintptr(i)) })
+	return known - uintptr(below) + 1, known + uintptr(above)
+})
+
+func startHost(options stackOptions) (*host, error) {
+	h := &host{
+		options:  options,
+		started:  make(chan error, 1),
+		requests: make(chan request, 1),
+		outcomes: make(chan outcome, 1),
+		stopped:  make(chan bool, 1),
+		mayPoll:  min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1,
+	}
+	h.handle = cgo.NewHandle(h)
+	start, end := goCode()
+	made := C.ncont_go_host_start(options.settings(), C.uintptr_t(h.handle), C.uintptr_t(start), C.size_t(end-start))
+	if err := verdictError(made.verdict); err != nil {
+		h.handle.Delete()
+		return nil, err
+	}
+	h.c = made.host
+	return h, nil
+}
+
+func (h *host) awaitReady() error {
+	for patience := 20 * time.Millisecond; !h.isReady && h.startErr == nil; patience *= 2 {
+		select {
+		case h.startErr = <-h.started:
+			h.isReady = h.startErr == nil
+		case <-time.After(patience):
+			if callbackAwaitsInit() {
+				return errorf(ErrState, "CallInStack cannot run until every init function has returned")
+			}
+		}
+	}
+	return h.startErr
+}
+
+// callbackAwaitsInit looks for the place where the runtime holds a callback from a thread of C's.
+// Go has no call that tells whether init is over.
+func callbackAwaitsInit() bool {
+	var records []runtime.StackRecord
+	count, fits := runtime.GoroutineProfile(nil)
+	for !fits {
+		records = make([]runtime.StackRecord, count+count/8+8)
+		count, fits = runtime.GoroutineProfile(records)
+	}
+	return slices.ContainsFunc(records[:count], func(record runtime.StackRecord) bool {
+		frames := runtime.CallersFrames(record.Stack())
+		var callee, frame runtime.Frame
+		for more := true; more; callee = frame {
+			frame, more = frames.Next()
+			if frame.Function == "runtime.cgocallbackg1" && callee.Function == "runtime.chanrecv1" {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (h *host) ask(r request) outcome {
+	h.requests <- r
+	o, _ := receive(h.outcomes, h.mayPoll)
+	return o
+}
+
+// receive polls for about as long as it takes to sleep and be woken, which a quick function, or a
+// quick succession of calls, then never does.
+func receive[T any](from <-chan T, mayPoll bool) (T, bool) {
+	const pollTime = 50 * time.Microsecond
+	for start := time.Now(); mayPoll && time.Since(start) < pollTime; {
+		select {
+		case value, ok := <-from:
+			return value, ok
+		default:
+		}
+	}
+	value, ok := <-from
+	return value, ok
+}
+
+func (h *host) stop() {
+	close(h.requests)
+	join := func() {
+		if <-h.stopped {
+			C.ncont_go_host_join(h.c)
+		}
+		h.handle.Delete()
+	}
+	if h.isReady {
+		join()
+	} else {
+		go join() // it may be waiting for init, which may be waiting for us
+	}
+}
+
+// The rest runs on the host's thread.
+
+func (h *host) main(self C.uintptr_t) {
+	h.self = self
+	if err := verdictError(C.ncont_go_host_prepare()); err != nil {
+		h.started <- err
+	} else {
+		C.ncont_go_host_enter(self)
+	}
+	h.stopped <- true
+}
+
+func (h *host) serve() {
+	for {
+		r, ok := receive(h.requests, h.mayPoll)
+		if !ok {
+			return
+		}
+		h.run(r)
+	}
+}
+
+// run reports how the function ended. A Goexit cannot be stopped, and on a thread of C's it would end
+// the process if it finished. So the host serves on from inside the deferred call, and never ends.
+func (h *host) run(r request) {
+	o := outcome{exited: true}
+	defer func() {
+		if h.overflow != nil || r.keep != math.MaxInt {
+			C.ncont_go_host_tidy(h.self, C.size_t(r.keep))
+		}
+		o.overflow, h.overflow = h.overflow, nil
+		h.outcomes <- o
+		if o.exited {
+			h.serve()
+			C.ncont_go_host_tidy(h.self, 0)
+			h.stopped <- false
+			select {}
+		}
+	}()
+	returned := false
+	func() {
+		defer func() {
+			o.value = recover()
+			o.panicked = o.value != nil
+		}()
+		r.fn()
+		returned = true
+	}()
+	o.panicked, o.exited = !returned, false
+}
