@@ -22,7 +22,7 @@ type host struct {
 	options  stackOptions
 	started  chan error
 	requests chan request // closed to stop it
-	outcomes chan outcome
+	endings  chan ending
 	stopped  chan bool // true if the thread can be joined
 	mayPoll  bool
 
@@ -40,15 +40,15 @@ type request struct {
 	keep int // the stack is then trimmed to this
 }
 
-// An outcome is how a function ended.
-type outcome struct {
+// An ending is how a function ended.
+type ending struct {
 	panicked, exited bool
 	value            any
 	overflow         error
 }
 
 // repeat ends the caller in the same way.
-func (o outcome) repeat() error {
+func (o ending) repeat() error {
 	if o.panicked && (o.overflow == nil || o.value != any(o.overflow)) {
 		panic(o.value)
 	}
@@ -73,7 +73,7 @@ func startHost(options stackOptions) (*host, error) {
 		options:  options,
 		started:  make(chan error, 1),
 		requests: make(chan request, 1),
-		outcomes: make(chan outcome, 1),
+		endings:  make(chan ending, 1),
 		stopped:  make(chan bool, 1),
 		mayPoll:  min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1,
 	}
@@ -124,9 +124,9 @@ func callbackAwaitsInit() bool {
 	})
 }
 
-func (h *host) ask(r request) outcome {
+func (h *host) ask(r request) ending {
 	h.requests <- r
-	o, _ := receive(h.outcomes, h.mayPoll)
+	o, _ := receive(h.endings, h.mayPoll)
 	return o
 }
 
@@ -185,13 +185,13 @@ func (h *host) serve() {
 // run reports how the function ended. A Goexit cannot be stopped, and on a thread of C's it would end
 // the process if it finished. So the host serves on from inside the deferred call, and never ends.
 func (h *host) run(r request) {
-	o := outcome{exited: true}
+	o := ending{exited: true}
 	defer func() {
 		if h.overflow != nil || r.keep != math.MaxInt {
 			C.ncont_go_host_tidy(h.self, C.size_t(r.keep))
 		}
 		o.overflow, h.overflow = h.overflow, nil
-		h.outcomes <- o
+		h.endings <- o
 		if o.exited {
 			h.serve()
 			C.ncont_go_host_tidy(h.self, 0)
