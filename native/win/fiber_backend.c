@@ -38,7 +38,16 @@ static NT_TIB *thread_block(void) {
     return (NT_TIB *)ncont__thread_block();
 }
 
+/* Wine's SwitchToFiber still uses the old stack once the thread block describes the new one, when
+   a guard page no longer makes the old one grow. */
+static NCONT_NOINLINE void commit_room_to_switch(void) {
+    volatile char room[512];
+    room[0] = 0;
+    (void)room[0];
+}
+
 static void sleep_until_woken(void *next) {
+    commit_room_to_switch();
     char *fence = *ncont__stack_field(TEB_DEALLOCATION_STACK); /* which a switch does not save */
     char *base = *ncont__stack_field(TEB_STACK_BASE); /* nor this, which a buffer changes */
     SwitchToFiber(next);
