@@ -15,7 +15,7 @@ enum tool {
 
 /* Once ncont__tools_present has been called. */
 static NCONT_ALWAYS_INLINE bool has_tool(enum tool tool) {
-    return (__atomic_load_n(&ncont__tools, __ATOMIC_RELAXED) & tool) != 0;
+    return (__atomic_load_n(&ncont__tools, __ATOMIC_RELAXED) & (unsigned)tool) != 0;
 }
 
 /* Each of these is null unless the program has that runtime. */
@@ -56,7 +56,7 @@ enum valgrind_request {
    A real processor leaves the result at zero. */
 static inline uintptr_t valgrind_request(enum valgrind_request request, uintptr_t first,
                                          uintptr_t second, uintptr_t third) {
-    const uintptr_t words[6] = {request, first, second, third};
+    const uintptr_t words[6] = {(uintptr_t)request, first, second, third};
 #if defined(__x86_64__)
     uintptr_t result = 0;
     __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi\n"

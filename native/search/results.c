@@ -39,7 +39,7 @@ NCONT_NOINLINE void ncont_sum(size_t slot, int64_t amount) {
 
 static NCONT_NOINLINE uint64_t remember_carefully(struct worker *worker, enum value_source source,
                                                   uint64_t value) {
-    struct step step = {.kind = STEP_VALUE, .domain = source, .taken = value};
+    struct step step = {.kind = STEP_VALUE, .domain = (uint64_t)source, .taken = value};
     return worker->interrupted ? value : ncont__steps_pass(worker, step)->taken;
 }
 
@@ -47,7 +47,8 @@ static NCONT_ALWAYS_INLINE uint64_t remember(struct worker *worker, enum value_s
                                              uint64_t value) {
     if (NCONT_UNLIKELY(wants_attention(worker) || worker->path_end >= worker->path_limit))
         return remember_carefully(worker, source, value);
-    push_step(worker, (struct step){.kind = STEP_VALUE, .domain = source, .taken = value});
+    push_step(worker,
+              (struct step){.kind = STEP_VALUE, .domain = (uint64_t)source, .taken = value});
     return value;
 }
 
