@@ -8,6 +8,9 @@ target_link_libraries(bench_call_in_stack PRIVATE measure)
 add_executable(bench_search c/search.c)
 target_link_libraries(bench_search PRIVATE measure)
 
+add_executable(bench_shift c/shift.c)
+target_link_libraries(bench_shift PRIVATE measure)
+
 add_executable(bench_golomb c/golomb.c)
 target_link_libraries(bench_golomb PRIVATE measure)
 

@@ -3,13 +3,11 @@
 
 #include <NativeContinuation.h>
 
+#include "queens.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-
-/* Read at run time by both sides, so that neither is specialised for it. */
-static volatile unsigned board_size = 12;
-static uint64_t count;
 
 static uint64_t search(void (*body)(void *), int workers, ncont_handoff handoff) {
     ncont_search *made;
@@ -25,14 +23,6 @@ static uint64_t search(void (*body)(void *), int workers, ncont_handoff handoff)
 static uint64_t count_alone(void (*body)(void *)) {
     count = 0;
     search(body, 1, NCONT_HANDOFF_REPLAY);
-    return count;
-}
-
-typedef void recursion(unsigned n, unsigned row, unsigned columns, unsigned left, unsigned right);
-
-static uint64_t count_plainly(recursion *place) {
-    count = 0;
-    place(board_size, 0, 0, 0, 0);
     return count;
 }
 
@@ -126,19 +116,6 @@ static uint64_t array_ours(void) {
 
 /* Choose a column, then test it */
 
-static void test_recursion(unsigned n, unsigned row, unsigned columns, unsigned left,
-                           unsigned right) {
-    if (row == n) {
-        count++;
-        return;
-    }
-    for (unsigned column = 0; column < n; column++) {
-        unsigned queen = 1U << column;
-        if (!(queen & (columns | left | right)))
-            test_recursion(n, row + 1, columns | queen, (left | queen) << 1, (right | queen) >> 1);
-    }
-}
-
 static void test_body(void *arg) {
     (void)arg;
     unsigned n = board_size, columns = 0, left = 0, right = 0;
@@ -151,10 +128,6 @@ static void test_body(void *arg) {
         right = (right | queen) >> 1;
     }
     count++;
-}
-
-static uint64_t test_plain(void) {
-    return count_plainly(test_recursion);
 }
 
 static uint64_t test_ours(void) {

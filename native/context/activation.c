@@ -31,6 +31,8 @@ static const char *activation_name(enum activation_kind kind) {
         return "a call on another stack";
     case ACTIVATION_TRY:
         return "ncont_stack_try";
+    case ACTIVATION_RESET:
+        return "a reset";
     case ACTIVATION_CALLBACK:
         return "a callback";
     case ACTIVATION_BUFFER:

@@ -67,6 +67,10 @@ void ncont__context_switch(struct context *from, struct context *to) {
     do_favors(from);
 }
 
+void ncont__context_do_favors(struct context *context) {
+    do_favors(context);
+}
+
 void ncont__context_drop(struct context *context) {
     if (ncont__tools_present())
         ncont__tools_close(&context->tools);

@@ -30,6 +30,9 @@ void ncont__context_enter(struct context *from, struct context *to, ncont_stack 
 /* Suspends the caller into from, and resumes to, which any thread may have suspended. */
 void ncont__context_switch(struct context *from, struct context *to);
 
+/* For code that assembly suspended into this context, as soon as it is resumed. */
+void ncont__context_do_favors(struct context *context);
+
 /* Call this for a context whose entry will never return, from another stack, before its own is
    used again or freed. Does nothing to one that has returned, was dropped, or is all zero. */
 void ncont__context_drop(struct context *context);

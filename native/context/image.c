@@ -15,7 +15,7 @@ void ncont__image_copy(char *to_top, const char *from_top, size_t size) {
         memcpy(to_top - size, from_top - size, size);
 }
 
-static bool images_equal(const char *a_top, const char *b_top, size_t size) {
+bool ncont__image_equal(const char *a_top, const char *b_top, size_t size) {
     return ncont__tools_present() ? ncont__tools_equal(a_top, b_top, size)
                                   : memcmp(a_top - size, b_top - size, size) == 0;
 }
@@ -68,7 +68,7 @@ static size_t share_chunk(struct sharing *sharing, size_t depth, size_t earlier)
     size_t size = ncont__min(CHUNK_SIZE, sharing->size - depth);
     const char *top = sharing->top - depth;
     if (size == CHUNK_SIZE && depth + size <= sharing->earlier_size &&
-        images_equal(sharing->arena + earlier + size, top, size))
+        ncont__image_equal(sharing->arena + earlier + size, top, size))
         return earlier;
     sharing->used += size;
     ncont__image_copy(sharing->arena + sharing->used, top, size);

@@ -10,6 +10,7 @@
 
 /* Between a stack and a plain image, either way, or between two images. */
 void ncont__image_copy(char *to_top, const char *from_top, size_t size);
+bool ncont__image_equal(const char *a_top, const char *b_top, size_t size);
 
 /* Call this before memory that held images is written or read in any other way. */
 static inline void ncont__image_forget(const char *block, size_t size) {

@@ -54,6 +54,7 @@ static ncont_status stack_call_run(ncont_stack *stack, enum activation_kind kind
     ncont__stack_activation_push(&call.recovery.activation, kind, stack, &call.caller);
     ncont__context_enter(&call.caller, &call.callee, stack, stack_call_main, &call);
     ncont__activation_pop(&call.recovery.activation.link);
+    ncont__context_drop(&call.callee);
     if (NCONT_UNLIKELY(call.recovery.reserve_is_open))
         ncont__recovery_rearm(&call.recovery);
     if (NCONT_UNLIKELY(call.again))
@@ -70,6 +71,8 @@ void ncont__stack_calls_abandon(struct activation *owner, void (*again)(struct a
     for (struct activation *at = ncont__activation_top(); at != owner; at = at->parent)
         if (at->kind == ACTIVATION_BUFFER) {
             ncont__buffer_abandon(at, again, owner);
+        } else if (at->kind == ACTIVATION_RESET) {
+            ((struct leavable_activation *)at)->abandon(at, again, owner);
         } else if (at->kind == ACTIVATION_STACK_CALL || at->kind == ACTIVATION_TRY) {
             struct stack_call *call = (struct stack_call *)at;
             call->again = again;

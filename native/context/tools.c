@@ -49,14 +49,9 @@ ncont_status ncont__tools_allow_copies(void) {
     return NCONT_OK;
 }
 
-void ncont__tools_give(void *object) {
-    if (ncont__tools_present() && has_tool(TOOL_TSAN))
-        tsan_release(object);
-}
-
-void ncont__tools_take(void *object) {
-    if (ncont__tools_present() && has_tool(TOOL_TSAN))
-        tsan_acquire(object);
+void ncont__tools_synchronize(void *object, bool gives) {
+    if (has_tool(TOOL_TSAN))
+        (gives ? tsan_release : tsan_acquire)(object);
 }
 
 /* ThreadSanitizer's reports show this name for each call that was put back. */

@@ -106,9 +106,18 @@ void ncont__tools_clear(const char *block, size_t size);
 
 /* Atomics
 
-   ThreadSanitizer cannot see those of a library that was built without it. These two tell it that
-   an object passes between threads by one. They may be called with no tool present. */
-void ncont__tools_give(void *object);
-void ncont__tools_take(void *object);
+   ThreadSanitizer cannot see those of a library that was built without it. Give and take tell it
+   that an object passes between threads by one. They may be called with no tool present. */
+void ncont__tools_synchronize(void *object, bool gives);
+
+static NCONT_ALWAYS_INLINE void ncont__tools_give(void *object) {
+    if (ncont__tools_present())
+        ncont__tools_synchronize(object, true);
+}
+
+static NCONT_ALWAYS_INLINE void ncont__tools_take(void *object) {
+    if (ncont__tools_present())
+        ncont__tools_synchronize(object, false);
+}
 
 #endif

@@ -54,6 +54,13 @@
 #include "../context/tools_image.c"
 #include "../context/whereabouts.c"
 
+#include "../cont/cont.c"
+#include "../cont/cont_stack.c"
+#include "../cont/machine.c"
+#include "../cont/operators.c"
+#include "../cont/snapshot.c"
+#include "../cont/visit.c"
+
 #include "../frontier/checkpoint_read.c"
 #include "../frontier/checkpoint_write.c"
 #include "../frontier/contents.c"

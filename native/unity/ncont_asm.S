@@ -1,6 +1,7 @@
 /* The library's assembly as one file, to be built with ncont.c beside it. */
 #include "../include/ncont/platform.h"
 #include "../x64/fast_choice.h"
+#include "../x64/fast_visit.h"
 
 #ifdef NCONT_SUPPORTED_
 
@@ -31,6 +32,11 @@
 #include "../x64/fast_choice.S"
 #else
 #include "../search/entries.S"
+#endif
+
+#include "../cont/entries.S"
+#if NCONT_FAST_VISIT
+#include "../x64/fast_visit.S"
 #endif
 
 #endif

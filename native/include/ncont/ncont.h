@@ -3,6 +3,7 @@
 #define NCONT_NCONT_H
 
 #include "choose.h"
+#include "cont.h"
 #include "search.h"
 #include "stack.h"
 #include "status.h"

@@ -1,0 +1,34 @@
+/* A continuation: for each reset that it spans, the stack and what was on it. */
+#ifndef NCONT_CONT_CONT_H
+#define NCONT_CONT_CONT_H
+
+#include "cont_stack.h"
+
+struct cont_piece {
+    struct cont_stack *stack;
+    const void *tag;
+    struct snapshot *snapshot; /* null in a one-shot continuation */
+};
+
+/* One block: this, the pieces, outermost first, and the bytes of the handler's argument. */
+struct ncont_cont {
+    atomic_size_t references;
+    struct segment *waiting; /* of a one-shot continuation, until its use */
+    size_t arg_size;
+    size_t piece_count;
+    struct cont_piece pieces[];
+};
+
+static inline char *ncont__cont_arg(ncont_cont *k) {
+    return (char *)(k->pieces + k->piece_count);
+}
+
+/* Each returns null if there is no memory. */
+
+/* Copies the segments from innermost out to outermost, which are suspended, and size bytes. */
+ncont_cont *ncont__cont_capture(struct segment *innermost, const struct segment *outermost,
+                                const void *arg, size_t size);
+/* The caller takes the segment out of its machine, but leaves it on its stack. */
+ncont_cont *ncont__cont_one_shot(struct segment *segment);
+
+#endif

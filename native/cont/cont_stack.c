@@ -1,0 +1,112 @@
+#include "cont_stack.h"
+
+#include "../base/error.h"
+#include "visit.h"
+
+#include <stdlib.h>
+
+ncont_status ncont__cont_stack_create(struct cont_stack **stack, size_t size,
+                                      const struct machine *holder) {
+    ncont_status status = ncont__tools_allow_copies();
+    if (status != NCONT_OK)
+        return status;
+    struct cont_stack *made = malloc(sizeof *made);
+    if (!made)
+        return NCONT_ERROR(NCONT_ENOMEM, "no memory for a reset");
+    status = ncont_stack_acquire(&made->memory, size);
+    if (status != NCONT_OK) {
+        free(made);
+        return status;
+    }
+    /* Field by field: a context can be kilobytes. */
+    atomic_init(&made->state, CONT_STACK_HELD);
+    atomic_init(&made->holder, holder);
+    made->holds = 1;
+    made->occupant = NULL;
+    made->latest_deep = NULL;
+    made->return_to = NULL;
+    made->inside.tools = (struct tools_stack){0};
+    *stack = made;
+    return NCONT_OK;
+}
+
+void ncont__cont_stack_drop_occupant(struct cont_stack *stack) {
+    struct segment *segment = stack->occupant;
+    stack->occupant = segment->displaced;
+    ncont__context_drop(&stack->inside);
+    ncont__snapshot_release(segment->saved);
+    if (segment != &stack->spare)
+        free(segment);
+}
+
+ncont_cont *ncont__cont_stack_destroy(struct cont_stack *stack) {
+    ncont_cont *return_to = stack->return_to;
+    while (stack->occupant)
+        ncont__cont_stack_drop_occupant(stack);
+    ncont__snapshot_release(stack->latest_deep);
+    ncont_stack_release(stack->memory);
+    free(stack);
+    return return_to;
+}
+
+struct snapshot *ncont__segment_snapshot(struct segment *segment) {
+    struct cont_stack *stack = segment->stack;
+    if (segment->saved)
+        return ncont__snapshot_retain(segment->saved);
+    struct snapshot *snapshot =
+        ncont__snapshot_take(stack->base, segment->suspension, stack->latest_deep);
+    if (snapshot && snapshot->chunk_count) {
+        ncont__snapshot_release(stack->latest_deep);
+        stack->latest_deep = ncont__snapshot_retain(snapshot);
+    }
+    return snapshot;
+}
+
+static void drop_abandoned(struct cont_stack *stack) {
+    while (stack->occupant && atomic_load(&stack->occupant->is_abandoned)) {
+        ncont__tools_take(stack->occupant);
+        ncont__cont_stack_drop_occupant(stack);
+    }
+}
+
+bool ncont__cont_stack_vacate(struct cont_stack *stack) {
+    drop_abandoned(stack);
+    struct segment *occupant = stack->occupant;
+    if (occupant && !occupant->saved) {
+        occupant->saved = ncont__segment_snapshot(occupant);
+        if (!occupant->saved)
+            return false;
+        ncont__context_drop(&stack->inside);
+    }
+    return true;
+}
+
+static void restore_occupant(struct cont_stack *stack) {
+    struct segment *occupant = stack->occupant;
+    if (!occupant || !occupant->saved)
+        return;
+    ncont__visit_restore(stack, occupant->saved, true);
+    ncont__snapshot_release(occupant->saved);
+    occupant->saved = NULL;
+}
+
+void ncont__cont_stack_put_back(struct cont_stack *stack) {
+    drop_abandoned(stack);
+    restore_occupant(stack);
+}
+
+bool ncont__segment_bring_forward(struct segment *segment) {
+    struct cont_stack *stack = segment->stack;
+    if (stack->occupant == segment)
+        return true;
+    if (!ncont__cont_stack_vacate(stack))
+        return false;
+    struct segment **link = &stack->occupant;
+    while (*link != segment)
+        link = &(*link)->displaced;
+    *link = segment->displaced;
+    segment->displaced = stack->occupant;
+    stack->occupant = segment;
+    restore_occupant(stack);
+    return true;
+}

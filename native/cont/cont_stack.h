@@ -1,0 +1,104 @@
+/* The stack of one reset, on which all of its continuations run.
+
+   A segment is one set of frames for such a stack. Only the occupant's frames are on it. Behind
+   the occupant waits a list of those that it has displaced, each as a snapshot, and the next is put
+   back when the occupant leaves.
+
+   A machine must hold a stack to do anything here but retain, release or abandon. */
+#ifndef NCONT_CONT_CONT_STACK_H
+#define NCONT_CONT_CONT_STACK_H
+
+#include "../context/context.h"
+#include "../include/ncont/cont.h"
+#include "../x64/fast_visit.h"
+#include "snapshot.h"
+
+struct machine;
+
+struct segment {
+    struct cont_stack *stack;
+    struct segment *outer; /* in its machine */
+    const void *tag;
+    struct suspension suspension;
+    struct segment *displaced;
+    struct snapshot *saved;   /* unless it is the occupant */
+    atomic_bool is_abandoned; /* by the one-shot continuation that it was waiting for */
+};
+
+struct cont_stack {
+    atomic_size_t state; /* twice the references, and one more while it is held */
+    _Atomic(const struct machine *) holder;
+    size_t holds;
+    struct segment *occupant;
+    struct segment spare; /* the first on the list takes no allocation */
+    char *base;
+    struct visit_outcome outcome;
+    ncont_stack *memory;
+    struct snapshot *latest_deep; /* for the next snapshot to share with */
+    ncont_cont *return_to;        /* the one-shot continuation of the stack's function, if any */
+    /* What a visit is to do: */
+    void *(*fn)(void *);
+    const struct snapshot *source;
+    bool pauses;
+    struct context outside;
+    struct context inside;
+};
+
+#define CONT_STACK_HELD ((size_t)1)
+#define CONT_STACK_REFERENCE ((size_t)2)
+
+/* The new stack is held, and has no reference. */
+ncont_status ncont__cont_stack_create(struct cont_stack **stack, size_t size,
+                                      const struct machine *holder);
+/* Returns its return_to, for the caller to release. */
+ncont_cont *ncont__cont_stack_destroy(struct cont_stack *stack);
+
+/* Of a suspended segment. Null if there is no memory. */
+struct snapshot *ncont__segment_snapshot(struct segment *segment);
+
+/* Saves the occupant, so that the stack is free for another. False if there is no memory. */
+bool ncont__cont_stack_vacate(struct cont_stack *stack);
+/* After the occupant has gone, restores the next in the list. */
+void ncont__cont_stack_put_back(struct cont_stack *stack);
+/* Makes a displaced segment the occupant. False if there is no memory. */
+bool ncont__segment_bring_forward(struct segment *segment);
+/* Takes the occupant off the list. Its frames have returned, or never will. */
+void ncont__cont_stack_drop_occupant(struct cont_stack *stack);
+
+/* False if another machine holds it. The caller has a reference. */
+static NCONT_ALWAYS_INLINE bool ncont__cont_stack_hold(struct cont_stack *stack,
+                                                       const struct machine *machine) {
+    if (atomic_load_explicit(&stack->holder, memory_order_relaxed) != machine) {
+        if (atomic_fetch_or_explicit(&stack->state, CONT_STACK_HELD, memory_order_acquire) &
+            CONT_STACK_HELD)
+            return false;
+        ncont__tools_take(stack);
+        atomic_store_explicit(&stack->holder, machine, memory_order_relaxed);
+    }
+    stack->holds++;
+    return true;
+}
+
+/* Gives up a hold or a reference, and returns whether the stack is now to be destroyed. */
+static NCONT_ALWAYS_INLINE bool ncont__cont_stack_drop(struct cont_stack *stack, size_t share) {
+    ncont__tools_give(stack);
+    if (atomic_fetch_sub_explicit(&stack->state, share, memory_order_acq_rel) != share)
+        return false;
+    ncont__tools_take(stack);
+    return true;
+}
+
+static NCONT_ALWAYS_INLINE void ncont__cont_stack_let_go(struct cont_stack *stack) {
+    if (--stack->holds)
+        return;
+    atomic_store_explicit(&stack->holder, NULL, memory_order_relaxed);
+    if (NCONT_UNLIKELY(ncont__cont_stack_drop(stack, CONT_STACK_HELD)))
+        ncont_cont_release(ncont__cont_stack_destroy(stack));
+}
+
+static inline struct cont_stack *ncont__cont_stack_retain(struct cont_stack *stack) {
+    atomic_fetch_add_explicit(&stack->state, CONT_STACK_REFERENCE, memory_order_relaxed);
+    return stack;
+}
+
+#endif

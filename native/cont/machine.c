@@ -1,0 +1,307 @@
+/* Each step ends by running a segment or by leaving the last reply. A segment's stack is held for
+   as long as the segment is in the machine. */
+#include "machine.h"
+
+#include "../base/error.h"
+#include "visit.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_RESET_STACK_SIZE NCONT_MIB
+
+/* Segments */
+
+static NCONT_ALWAYS_INLINE void set_top(struct machine *machine, struct segment *segment) {
+    machine->top = segment;
+    if (segment) {
+        machine->activation.entered.stack = segment->stack->memory;
+        machine->activation.entered.caller = &segment->stack->outside;
+    }
+}
+
+static NCONT_ALWAYS_INLINE void attach(struct machine *machine, struct segment *segment,
+                                       const void *tag) {
+    segment->outer = machine->top;
+    segment->tag = tag;
+    set_top(machine, segment);
+}
+
+/* Makes a new segment the occupant of a held stack. False if there is no memory. */
+static NCONT_ALWAYS_INLINE bool push_segment(struct machine *machine, struct cont_stack *stack,
+                                             const void *tag) {
+    struct segment *segment = &stack->spare;
+    if (NCONT_UNLIKELY(stack->occupant)) {
+        segment = malloc(sizeof *segment);
+        if (!segment || !ncont__cont_stack_vacate(stack)) {
+            free(segment);
+            return false;
+        }
+    }
+    segment->stack = stack;
+    segment->displaced = stack->occupant;
+    segment->saved = NULL;
+    atomic_init(&segment->is_abandoned, false);
+    stack->occupant = segment;
+    attach(machine, segment, tag);
+    return true;
+}
+
+static NCONT_ALWAYS_INLINE void pop_segment(struct machine *machine) {
+    struct segment *segment = machine->top, *outer = segment->outer;
+    struct cont_stack *stack = segment->stack;
+    if (NCONT_UNLIKELY(segment != &stack->spare || segment->displaced ||
+                       !stack->outcome.has_returned)) {
+        ncont__cont_stack_drop_occupant(stack);
+        ncont__cont_stack_put_back(stack);
+    } else {
+        stack->occupant = NULL;
+    }
+    ncont__cont_stack_let_go(stack);
+    set_top(machine, outer);
+}
+
+static void pop_down_to(struct machine *machine, const struct segment *segment) {
+    while (machine->top != segment)
+        pop_segment(machine);
+}
+
+/* Replies */
+
+static NCONT_ALWAYS_INLINE void answer(struct machine *machine, struct reply reply) {
+    machine->reply = reply;
+    if (machine->top) {
+        machine->top->stack->outcome.value = reply.value;
+        ncont__visit_continue(machine->top->stack);
+    }
+}
+
+static NCONT_NOINLINE void answer_error(struct machine *machine, ncont_status status) {
+    answer(machine, (struct reply){.status = status});
+}
+
+static void end_reset(struct machine *machine, const struct segment *segment, ncont_status status) {
+    pop_down_to(machine, segment->outer);
+    answer_error(machine, status);
+}
+
+static NCONT_NOINLINE ncont_status lack_memory(void) {
+    return NCONT_ERROR(NCONT_ENOMEM, "no memory for a continuation");
+}
+
+/* Putting a continuation in */
+
+static void let_go_of_pieces(const ncont_cont *k, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++)
+        ncont__cont_stack_let_go(k->pieces[i].stack);
+}
+
+static NCONT_NOINLINE ncont_status refuse_busy_stack(void) {
+    return NCONT_ERROR(NCONT_ESTATE, "the continuation's stack is in use by another thread, or by "
+                                     "code beyond a coroutine, search or stack call");
+}
+
+static ncont_status hold_pieces(const struct machine *machine, const ncont_cont *k) {
+    for (size_t i = 0; i < k->piece_count; i++)
+        if (!ncont__cont_stack_hold(k->pieces[i].stack, machine)) {
+            let_go_of_pieces(k, 0, i);
+            return refuse_busy_stack();
+        }
+    if (k->pieces[0].snapshot || k->waiting)
+        return NCONT_OK;
+    let_go_of_pieces(k, 0, 1);
+    return NCONT_ERROR(NCONT_ESTATE, "the one-shot continuation has already been used");
+}
+
+/* Turns held pieces into suspended segments. On an error there are none, and nothing is held. */
+static ncont_status install(struct machine *machine, ncont_cont *k, const void *outermost_tag) {
+    const struct segment *before = machine->top;
+    if (k->waiting && ncont__segment_bring_forward(k->waiting)) {
+        attach(machine, k->waiting, outermost_tag);
+        k->waiting = NULL;
+        return NCONT_OK;
+    }
+    for (size_t i = 0; i < k->piece_count; i++) {
+        const struct cont_piece *piece = &k->pieces[i];
+        if (!piece->snapshot ||
+            !push_segment(machine, piece->stack, i ? piece->tag : outermost_tag)) {
+            let_go_of_pieces(k, i, k->piece_count);
+            pop_down_to(machine, before);
+            return lack_memory();
+        }
+        machine->top->suspension = piece->snapshot->suspension;
+        ncont__visit_restore(piece->stack, piece->snapshot, true);
+    }
+    return NCONT_OK;
+}
+
+static NCONT_NOINLINE void resume_any(struct machine *machine, ncont_cont *k, void *value) {
+    ncont_status status = hold_pieces(machine, k);
+    if (status == NCONT_OK)
+        status = install(machine, k, k->pieces[0].tag);
+    answer(machine, (struct reply){.status = status, .value = value});
+}
+
+/* Most continuations are one snapshot, which can run as soon as it is restored. */
+static NCONT_ALWAYS_INLINE void resume(struct machine *machine, ncont_cont *k, void *value) {
+    const struct cont_piece *piece = &k->pieces[0];
+    struct cont_stack *stack = piece->stack;
+    if (NCONT_UNLIKELY(k->piece_count != 1 || !piece->snapshot)) {
+        resume_any(machine, k, value);
+    } else if (NCONT_UNLIKELY(!ncont__cont_stack_hold(stack, machine))) {
+        answer_error(machine, refuse_busy_stack());
+    } else if (NCONT_UNLIKELY(!push_segment(machine, stack, piece->tag))) {
+        ncont__cont_stack_let_go(stack);
+        answer_error(machine, lack_memory());
+    } else {
+        machine->reply.k = NULL;
+        ncont__visit_resume(stack, piece->snapshot, value);
+    }
+}
+
+/* Puts k, whose pieces are held, in place of the top segment, and releases it. */
+static void replace_top(struct machine *machine, ncont_cont *k, void *value) {
+    const void *tag = machine->top->tag;
+    pop_segment(machine);
+    ncont_status status = install(machine, k, tag);
+    ncont_cont_release(k);
+    answer(machine, (struct reply){.status = status, .value = value});
+}
+
+/* Requests */
+
+static void serve_reset(struct machine *machine) {
+    const struct request *request = &machine->request;
+    size_t size = request->reset.options.stack_size;
+    struct cont_stack *stack = NULL;
+    ncont_status status =
+        ncont__cont_stack_create(&stack, size ? size : DEFAULT_RESET_STACK_SIZE, machine);
+    if (!stack) {
+        answer_error(machine, status);
+        return;
+    }
+    push_segment(machine, stack, request->reset.options.tag);
+    stack->outcome.value = request->value;
+    ncont__visit_start(stack, request->reset.fn);
+}
+
+static void serve_throw(struct machine *machine) {
+    ncont_status status = hold_pieces(machine, machine->request.k);
+    if (status == NCONT_OK)
+        replace_top(machine, machine->request.k, machine->request.value);
+    else
+        answer_error(machine, status);
+}
+
+static void serve_capture(struct machine *machine) {
+    const struct request *request = &machine->request;
+    const struct segment *target = request->capture.target;
+    ncont_cont *k =
+        ncont__cont_capture(machine->top, target, request->capture.arg, request->capture.size);
+    if (!k) {
+        end_reset(machine, target, lack_memory());
+        return;
+    }
+    if (request->kind == REQUEST_SHIFT)
+        pop_down_to(machine, target->outer);
+    answer(machine, (struct reply){.k = k, .handler = request->capture.handler});
+}
+
+static void *call_with_one_shot(void *arg) {
+    const struct machine *machine = (const struct machine *)ncont__activation_top();
+    return machine->request.capture.handler(machine->top->stack->return_to, arg);
+}
+
+static void serve_call1cc(struct machine *machine) {
+    struct segment *segment = machine->top;
+    struct cont_stack *stack = NULL;
+    /* The outer segment would need the stack back while the one-shot continuation waits there. */
+    ncont_status status =
+        segment->stack->holds > 1
+            ? NCONT_ERROR(NCONT_ENOTSUP, "ncont_call1cc in a continuation that runs inside itself")
+            : ncont__cont_stack_create(&stack, segment->stack->memory->size, machine);
+    ncont_cont *k = stack ? ncont__cont_one_shot(segment) : NULL;
+    if (!k) {
+        if (stack)
+            ncont__cont_stack_let_go(stack);
+        end_reset(machine, segment, stack ? lack_memory() : status);
+        return;
+    }
+    stack->return_to = ncont_cont_retain(k);
+    stack->outcome.value = machine->request.value;
+    machine->top = segment->outer;
+    push_segment(machine, stack, segment->tag);
+    ncont__cont_stack_let_go(segment->stack);
+    ncont__visit_start(stack, call_with_one_shot);
+}
+
+static void return_to_one_shot(struct machine *machine) {
+    const struct cont_stack *stack = machine->top->stack;
+    ncont_status status = hold_pieces(machine, stack->return_to);
+    if (status == NCONT_OK)
+        replace_top(machine, ncont_cont_retain(stack->return_to), stack->outcome.value);
+    else
+        end_reset(machine, machine->top, status);
+}
+
+static void serve_abandon(struct machine *machine) {
+    pop_down_to(machine, NULL);
+    ncont__activation_pop(&machine->activation.entered.link);
+    machine->request.abandon.again(machine->request.abandon.owner);
+}
+
+static void abandon_machine(struct activation *self, void (*again)(struct activation *),
+                            struct activation *owner) {
+    struct machine *machine = (struct machine *)self;
+    machine->request = (struct request){.kind = REQUEST_ABANDON, .abandon = {again, owner}};
+    ncont__context_switch(&machine->top->stack->inside, &machine->top->stack->outside);
+}
+
+static NCONT_NOINLINE void serve(struct machine *machine) {
+    const struct request *request = &machine->request;
+    if (machine->top->stack->outcome.has_returned)
+        return_to_one_shot(machine);
+    else if (request->kind == REQUEST_SHIFT || request->kind == REQUEST_CALLCC)
+        serve_capture(machine);
+    else if (request->kind == REQUEST_RESUME)
+        resume(machine, request->k, request->value);
+    else if (request->kind == REQUEST_RESET)
+        serve_reset(machine);
+    else if (request->kind == REQUEST_THROW)
+        serve_throw(machine);
+    else if (request->kind == REQUEST_CALL1CC)
+        serve_call1cc(machine);
+    else
+        serve_abandon(machine);
+}
+
+static NCONT_ALWAYS_INLINE void start_machine(struct machine *machine) {
+    machine->top = NULL;
+    machine->activation.abandon = abandon_machine;
+    ncont__stack_activation_push(&machine->activation.entered, ACTIVATION_RESET, NULL, NULL);
+}
+
+static NCONT_ALWAYS_INLINE void run_machine(struct machine *machine) {
+    while (machine->top) {
+        const struct cont_stack *stack = machine->top->stack;
+        if (stack->outcome.has_returned && !stack->return_to) {
+            void *value = stack->outcome.value;
+            pop_segment(machine);
+            answer(machine, (struct reply){.value = value});
+        } else {
+            serve(machine);
+        }
+    }
+    ncont__activation_pop(&machine->activation.entered.link);
+}
+
+void ncont__machine_reset(struct machine *machine) {
+    start_machine(machine);
+    serve_reset(machine);
+    run_machine(machine);
+}
+
+void ncont__machine_resume(struct machine *machine, ncont_cont *k, void *value) {
+    start_machine(machine);
+    resume(machine, k, value);
+    run_machine(machine);
+}

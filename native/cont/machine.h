@@ -1,0 +1,64 @@
+/* A machine runs resets that are nested directly in one another, as one activation.
+
+   It lives on the stack of the outermost call, which no continuation includes, and does all the
+   copying from there. Code in a segment leaves a request, suspends, and finds a reply. Its next
+   reply may come from another machine, so it keeps no pointer to one. */
+#ifndef NCONT_CONT_MACHINE_H
+#define NCONT_CONT_MACHINE_H
+
+#include "../context/stack_call.h"
+#include "cont.h"
+
+struct request {
+    enum request_kind {
+        REQUEST_RESET,
+        REQUEST_RESUME,
+        REQUEST_THROW,
+        REQUEST_SHIFT,
+        REQUEST_CALLCC,
+        REQUEST_CALL1CC,
+        REQUEST_ABANDON
+    } kind;
+    void *value; /* or the argument of fn or handler */
+    union {
+        struct {
+            void *(*fn)(void *);
+            ncont_reset_options options;
+        } reset;
+        ncont_cont *k;
+        struct {
+            ncont_handler handler;
+            struct segment *target;
+            const void *arg;
+            size_t size;
+        } capture;
+        struct {
+            void (*again)(struct activation *);
+            struct activation *owner;
+        } abandon;
+    };
+};
+
+struct reply {
+    ncont_status status;
+    void *value;
+    ncont_cont *k; /* if one was captured for the code that gets this reply */
+    ncont_handler handler;
+};
+
+struct machine {
+    struct leavable_activation activation; /* with the stack of the top segment */
+    struct segment *top;
+    struct request request;
+    struct reply reply;
+};
+
+/* These two run a new machine until its outermost segment has ended, and leave the reply. */
+void ncont__machine_reset(struct machine *machine);
+void ncont__machine_resume(struct machine *machine, ncont_cont *k, void *value);
+
+/* The C side of ncont_shift. */
+NCONT_USED_BY_ASM uintptr_t ncont__shift(ncont_handler handler, const void *arg, size_t size,
+                                         struct frame *frame);
+
+#endif

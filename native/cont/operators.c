@@ -1,0 +1,156 @@
+/* The public operators. What runs here may be in a segment, and so be captured: across a request
+   it holds nothing that it would have to free. */
+#include "../base/error.h"
+#include "../context/overflow.h"
+#include "machine.h"
+
+#include <string.h>
+
+/* A larger argument is checked against the room on the stack that gets its copy. */
+#define UNCHECKED_ARG_SIZE NCONT_KIB
+#define HANDLER_ROOM (8 * NCONT_KIB)
+
+static struct machine *running_machine(const char *call) {
+    return (struct machine *)ncont__activation_owner(ACTIVATION_RESET, call);
+}
+
+/* Marks a shift that only carries a request. */
+static void *request_is_made(ncont_cont *k, void *arg) {
+    (void)k;
+    (void)arg;
+    ncont__abort("ncont_shift", "a request was taken for a handler");
+}
+
+static struct request capture_request(enum request_kind kind, struct segment *target,
+                                      ncont_handler handler, const void *arg, size_t size,
+                                      const char *call) {
+    if (!handler)
+        ncont__abort(call, "the function is null");
+    if (size && !arg)
+        ncont__abort(call, "the argument is null, but its size is %zu", size);
+    return (struct request){.kind = kind, .capture = {handler, target, arg, size}};
+}
+
+NCONT_UNWATCHED uintptr_t ncont__shift(ncont_handler handler, const void *arg, size_t size,
+                                       struct frame *frame) {
+    struct machine *machine = running_machine("ncont_shift");
+    struct segment *segment = machine->top;
+    struct cont_stack *stack = segment->stack;
+    if (handler != request_is_made)
+        machine->request =
+            capture_request(REQUEST_SHIFT, segment, handler, arg, size, "ncont_shift");
+    segment->suspension =
+        (struct suspension){frame, ncont__tools_present() ? ncont__tools_calls() : 0};
+    ncont__context_switch(&stack->inside, &stack->outside);
+    return (uintptr_t)stack->outcome.value;
+}
+
+static struct reply ask(struct machine *machine, struct request request) {
+    machine->request = request;
+    void *value = ncont_shift(request_is_made, NULL, 0);
+    struct reply reply = ((const struct machine *)ncont__activation_top())->reply;
+    reply.value = value;
+    return reply;
+}
+
+/* The copy is on the stack, since the handler may release k, or be captured itself. */
+static NCONT_NOINLINE ncont_status call_handler(ncont_handler handler, ncont_cont *k,
+                                                void **result) {
+    size_t size = k->arg_size;
+    if (size > UNCHECKED_ARG_SIZE && size + HANDLER_ROOM > ncont_stack_remaining()) {
+        ncont_cont_release(k);
+        return NCONT_ERROR(NCONT_EOVERFLOW,
+                           "the handler's stack has no room for an argument of %zu bytes", size);
+    }
+    void *copy = size ? memcpy(__builtin_alloca(size), ncont__cont_arg(k), size) : NULL;
+    void *value = handler(k, copy);
+    if (result)
+        *result = value;
+    return NCONT_OK;
+}
+
+static NCONT_ALWAYS_INLINE ncont_status conclude(const struct reply *reply, void **result) {
+    if (reply->k)
+        return call_handler(reply->handler, reply->k, result);
+    if (reply->status == NCONT_OK && result)
+        *result = reply->value;
+    return reply->status;
+}
+
+static NCONT_NOINLINE ncont_status ask_and_conclude(struct activation *machine,
+                                                    const struct request *request, void **result) {
+    struct reply reply = ask((struct machine *)machine, *request);
+    return conclude(&reply, result);
+}
+
+ncont_status ncont_reset_with_sized(void *(*fn)(void *), void *arg, void **result,
+                                    const ncont_reset_options *options, size_t options_size) {
+    struct activation *top = ncont__activation_top();
+    struct request request = {.kind = REQUEST_RESET, .value = arg, .reset.fn = fn};
+    ncont__overflow_now_or_never(top);
+    if (!fn)
+        return NCONT_ERROR(NCONT_EINVAL, "the function of the reset is null");
+    ncont_status status = ncont__read_options(&request.reset.options, sizeof request.reset.options,
+                                              options, options_size);
+    if (status != NCONT_OK)
+        return status;
+    if (top && top->kind == ACTIVATION_RESET)
+        return ask_and_conclude(top, &request, result);
+    struct machine machine;
+    machine.request = request;
+    ncont__machine_reset(&machine);
+    return conclude(&machine.reply, result);
+}
+
+ncont_status ncont_reset(void *(*fn)(void *), void *arg, void **result) {
+    return ncont_reset_with_sized(fn, arg, result, NULL, 0);
+}
+
+NCONT_NOINLINE ncont_status ncont_cont_resume(ncont_cont *k, void *value, void **result) {
+    struct activation *top = ncont__activation_on_entry();
+    if (NCONT_UNLIKELY(!k))
+        return NCONT_ERROR(NCONT_EINVAL, "the continuation is null");
+    if (NCONT_UNLIKELY(top && top->kind == ACTIVATION_RESET))
+        return ask_and_conclude(top, &(struct request){REQUEST_RESUME, value, .k = k}, result);
+    ncont__overflow_now_or_never(top);
+    struct machine machine;
+    ncont__machine_resume(&machine, k, value);
+    return conclude(&machine.reply, result);
+}
+
+ncont_status ncont_cont_throw(ncont_cont *k, void *value) {
+    struct activation *top = ncont__activation_top();
+    if (!k)
+        return NCONT_ERROR(NCONT_EINVAL, "the continuation is null");
+    if (!top || top->kind != ACTIVATION_RESET)
+        return NCONT_ERROR(NCONT_ESTATE, "ncont_cont_throw must be called directly under a reset");
+    return ask((struct machine *)top, (struct request){REQUEST_THROW, value, .k = k}).status;
+}
+
+void *ncont_shift_to(const void *tag, ncont_handler handler, const void *arg, size_t size) {
+    struct machine *machine = running_machine(__func__);
+    struct segment *target = machine->top;
+    while (target && target->tag != tag)
+        target = target->outer;
+    if (!target)
+        ncont__abort(__func__, "no enclosing reset has the tag %p%s", tag,
+                     machine->activation.entered.link.parent
+                         ? ", short of a coroutine, search, task or stack call"
+                         : "");
+    machine->request = capture_request(REQUEST_SHIFT, target, handler, arg, size, __func__);
+    return ncont_shift(request_is_made, NULL, 0);
+}
+
+void *ncont_callcc(ncont_handler fn, void *arg) {
+    struct machine *machine = running_machine(__func__);
+    struct reply reply =
+        ask(machine, capture_request(REQUEST_CALLCC, machine->top, fn, NULL, 0, __func__));
+    return reply.k ? fn(reply.k, arg) : reply.value;
+}
+
+void *ncont_call1cc(ncont_handler fn, void *arg) {
+    struct machine *machine = running_machine(__func__);
+    machine->request = capture_request(REQUEST_CALL1CC, machine->top, fn, NULL, 0, __func__);
+    machine->request.value = arg;
+    return ncont_shift(request_is_made, NULL, 0);
+}

@@ -1,0 +1,87 @@
+#include "snapshot.h"
+
+#include <stdlib.h>
+
+#define SNAPSHOT_CHUNK_SIZE (2 * NCONT_KIB)
+
+/* Of a top, as of a base: the tools keep marks for groups of this many bytes. */
+#define SNAPSHOT_ALIGNMENT 8
+
+struct snapshot_chunk {
+    atomic_size_t references;
+    _Alignas(SNAPSHOT_ALIGNMENT) char bytes[SNAPSHOT_CHUNK_SIZE];
+};
+
+bool ncont__drop_reference(atomic_size_t *references) {
+    ncont__tools_give(references);
+    /* The only owner has nobody to race with. */
+    if (atomic_load_explicit(references, memory_order_acquire) != 1 &&
+        atomic_fetch_sub_explicit(references, 1, memory_order_acq_rel) != 1)
+        return false;
+    ncont__tools_take(references);
+    return true;
+}
+
+static struct snapshot_chunk *chunk_take(const char *top, struct snapshot_chunk *earlier) {
+    if (earlier &&
+        ncont__image_equal(earlier->bytes + SNAPSHOT_CHUNK_SIZE, top, SNAPSHOT_CHUNK_SIZE)) {
+        atomic_fetch_add_explicit(&earlier->references, 1, memory_order_relaxed);
+        return earlier;
+    }
+    struct snapshot_chunk *chunk = malloc(sizeof *chunk);
+    if (chunk) {
+        atomic_init(&chunk->references, 1);
+        ncont__image_copy(chunk->bytes + SNAPSHOT_CHUNK_SIZE, top, SNAPSHOT_CHUNK_SIZE);
+    }
+    return chunk;
+}
+
+struct snapshot *ncont__snapshot_take(const char *base, struct suspension suspension,
+                                      const struct snapshot *earlier) {
+    size_t size = (size_t)(base - (const char *)suspension.frame);
+    size_t count = size / SNAPSHOT_CHUNK_SIZE, rest_size = size % SNAPSHOT_CHUNK_SIZE;
+    size_t block_size = ncont__round_up(
+        sizeof(struct snapshot) + count * sizeof(uintptr_t) + rest_size, SNAPSHOT_ALIGNMENT);
+    struct snapshot *snapshot = malloc(block_size);
+    if (!snapshot)
+        return NULL;
+    atomic_init(&snapshot->references, 1);
+    snapshot->suspension = suspension;
+    snapshot->rest_top = (char *)snapshot + block_size;
+    snapshot->rest_size = rest_size;
+    for (snapshot->chunk_count = 0; snapshot->chunk_count < count; snapshot->chunk_count++) {
+        size_t i = snapshot->chunk_count;
+        snapshot->chunks[i] =
+            chunk_take(base, earlier && i < earlier->chunk_count ? earlier->chunks[i] : NULL);
+        if (!snapshot->chunks[i]) {
+            ncont__snapshot_release(snapshot);
+            return NULL;
+        }
+        base -= SNAPSHOT_CHUNK_SIZE;
+    }
+    if (rest_size)
+        ncont__image_copy(snapshot->rest_top, base, rest_size);
+    return snapshot;
+}
+
+void ncont__snapshot_restore(const struct snapshot *snapshot, char *base) {
+    for (size_t i = 0; i < snapshot->chunk_count; i++, base -= SNAPSHOT_CHUNK_SIZE)
+        ncont__image_copy(base, snapshot->chunks[i]->bytes + SNAPSHOT_CHUNK_SIZE,
+                          SNAPSHOT_CHUNK_SIZE);
+    if (snapshot->rest_size)
+        ncont__image_copy(base, snapshot->rest_top, snapshot->rest_size);
+}
+
+struct snapshot *ncont__snapshot_retain(struct snapshot *snapshot) {
+    atomic_fetch_add_explicit(&snapshot->references, 1, memory_order_relaxed);
+    return snapshot;
+}
+
+void ncont__snapshot_release(struct snapshot *snapshot) {
+    if (!snapshot || !ncont__drop_reference(&snapshot->references))
+        return;
+    for (size_t i = 0; i < snapshot->chunk_count; i++)
+        if (ncont__drop_reference(&snapshot->chunks[i]->references))
+            free(snapshot->chunks[i]);
+    free(snapshot);
+}

@@ -1,0 +1,47 @@
+/* Visits: running a held stack until its function returns or it suspends. The code there gets
+   stack->outcome.value. */
+#ifndef NCONT_CONT_VISIT_H
+#define NCONT_CONT_VISIT_H
+
+#include "../context/overflow.h"
+#include "cont_stack.h"
+
+#if NCONT_FAST_VISIT && !defined(NCONT_BACKEND_UCONTEXT)
+#define VISITS_CAN_BE_FAST 1
+#else
+#define VISITS_CAN_BE_FAST 0
+#endif
+
+void ncont__visit_start(struct cont_stack *stack, void *(*fn)(void *));
+
+/* With pauses, the restored call is left suspended. */
+void ncont__visit_restore(struct cont_stack *stack, const struct snapshot *snapshot, bool pauses);
+
+static inline void ncont__visit_continue(struct cont_stack *stack) {
+    ncont__context_switch(&stack->outside, &stack->inside);
+}
+
+/* What ncont__context_enter would do. */
+static NCONT_ALWAYS_INLINE void ncont__visit_prepare(struct cont_stack *stack) {
+    ncont__overflow_watch_thread();
+    stack->outside.favor = NULL;
+    stack->outcome.has_returned = false;
+}
+
+static NCONT_ALWAYS_INLINE void ncont__visit_resume(struct cont_stack *stack,
+                                                    const struct snapshot *snapshot, void *value) {
+#if VISITS_CAN_BE_FAST
+    if (!NCONT_UNLIKELY(snapshot->chunk_count || ncont__tools_present())) {
+        ncont__visit_prepare(stack);
+        ncont__fast_visit_copy((struct visit_base *)stack->base, snapshot->suspension.frame, value,
+                               snapshot->rest_top);
+        if (NCONT_UNLIKELY(stack->outside.favor))
+            ncont__context_do_favors(&stack->outside);
+        return;
+    }
+#endif
+    stack->outcome.value = value;
+    ncont__visit_restore(stack, snapshot, false);
+}
+
+#endif
