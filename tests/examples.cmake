@@ -10,6 +10,10 @@ add_example_test(queens_12 "14200 solutions, 856189 nodes" queens 12)
 add_example_test(queens_usage "usage: queens [^\r]*" queens 8x)
 add_example_test(quiz "CDEBEEDCBA\n1 solution" quiz)
 
+add_example_test(resumable_exception "\"seven\" is no number: taking 0\nsum 42" resumable_exception)
+add_example_test(shift_queens "92 solutions" shift_queens)
+add_example_test(tree_generator "1 2 3 4 5 end" tree_generator)
+
 add_example_test(golomb_7 "length 25:[ 0-9]*" golomb 7)
 add_example_test(golomb_8 "length 34:[ 0-9]*" golomb 8)
 add_example_test(golomb_9 "length 44:[ 0-9]*" golomb 9)

@@ -3,8 +3,11 @@
 #include "queens.h"
 
 static void *try_each(ncont_cont *k, void *n) {
-    for (uintptr_t i = 0, end = *(const unsigned *)n; i < end; i++)
-        bench_check(ncont_cont_resume(k, (void *)i, NULL));
+    for (uintptr_t i = 0, end = *(const unsigned *)n; i < end; i++) {
+        ncont_status status = ncont_cont_resume(k, (void *)i, NULL);
+        if (status != NCONT_OK)
+            bench_check(status);
+    }
     ncont_cont_release(k);
     return NULL;
 }

@@ -13,6 +13,7 @@ struct cont_piece {
 /* One block: this, the pieces, outermost first, and the bytes of the handler's argument. */
 struct ncont_cont {
     atomic_size_t references;
+    bool is_plain;           /* one small snapshot, of a function that returns to its reset */
     struct segment *waiting; /* of a one-shot continuation, until its use */
     size_t arg_size;
     size_t piece_count;
@@ -25,10 +26,12 @@ static inline char *ncont__cont_arg(ncont_cont *k) {
 
 /* Each returns null if there is no memory. */
 
-/* Copies the segments from innermost out to outermost, which are suspended, and size bytes. */
-ncont_cont *ncont__cont_capture(struct segment *innermost, const struct segment *outermost,
-                                const void *arg, size_t size);
+/* Copies the argument, and the suspended segments from innermost out to the target. */
+ncont_cont *ncont__cont_capture(struct segment *innermost, const struct capture *capture);
 /* The caller takes the segment out of its machine, but leaves it on its stack. */
 ncont_cont *ncont__cont_one_shot(struct segment *segment);
+
+/* Sets the error text, and returns NCONT_ENOMEM. */
+ncont_status ncont__cont_lacks_memory(void);
 
 #endif

@@ -26,6 +26,7 @@ ncont_status ncont__cont_stack_create(struct cont_stack **stack, size_t size,
     made->latest_deep = NULL;
     made->return_to = NULL;
     made->inside.tools = (struct tools_stack){0};
+    ncont__machine_init_solo(made);
     *stack = made;
     return NCONT_OK;
 }
@@ -40,6 +41,7 @@ void ncont__cont_stack_drop_occupant(struct cont_stack *stack) {
 }
 
 ncont_cont *ncont__cont_stack_destroy(struct cont_stack *stack) {
+    ncont__tools_take(stack);
     ncont_cont *return_to = stack->return_to;
     while (stack->occupant)
         ncont__cont_stack_drop_occupant(stack);

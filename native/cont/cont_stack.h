@@ -8,12 +8,9 @@
 #ifndef NCONT_CONT_CONT_STACK_H
 #define NCONT_CONT_CONT_STACK_H
 
-#include "../context/context.h"
-#include "../include/ncont/cont.h"
 #include "../x64/fast_visit.h"
+#include "machine.h"
 #include "snapshot.h"
-
-struct machine;
 
 struct segment {
     struct cont_stack *stack;
@@ -42,6 +39,9 @@ struct cont_stack {
     bool pauses;
     struct context outside;
     struct context inside;
+    /* A machine that is always ready, with spare as its one segment. A plain continuation runs
+       under it, and if that just returns, no other is needed. */
+    struct machine solo;
 };
 
 #define CONT_STACK_HELD ((size_t)1)
@@ -65,12 +65,26 @@ bool ncont__segment_bring_forward(struct segment *segment);
 /* Takes the occupant off the list. Its frames have returned, or never will. */
 void ncont__cont_stack_drop_occupant(struct cont_stack *stack);
 
+/* Gives up a claim or a reference, and returns whether the stack is now to be destroyed. */
+static NCONT_ALWAYS_INLINE bool ncont__cont_stack_drop(struct cont_stack *stack, size_t share) {
+    return atomic_fetch_sub_explicit(&stack->state, share, memory_order_acq_rel) == share;
+}
+
+/* Holds the stack for no machine yet. False if it is held. The caller has a reference. */
+static NCONT_ALWAYS_INLINE bool ncont__cont_stack_claim(struct cont_stack *stack) {
+    return !(atomic_fetch_or_explicit(&stack->state, CONT_STACK_HELD, memory_order_acquire) &
+             CONT_STACK_HELD);
+}
+
+static NCONT_ALWAYS_INLINE void ncont__cont_stack_unclaim(struct cont_stack *stack) {
+    if (NCONT_UNLIKELY(ncont__cont_stack_drop(stack, CONT_STACK_HELD)))
+        ncont_cont_release(ncont__cont_stack_destroy(stack));
+}
+
 /* False if another machine holds it. The caller has a reference. */
-static NCONT_ALWAYS_INLINE bool ncont__cont_stack_hold(struct cont_stack *stack,
-                                                       const struct machine *machine) {
+static inline bool ncont__cont_stack_hold(struct cont_stack *stack, const struct machine *machine) {
     if (atomic_load_explicit(&stack->holder, memory_order_relaxed) != machine) {
-        if (atomic_fetch_or_explicit(&stack->state, CONT_STACK_HELD, memory_order_acquire) &
-            CONT_STACK_HELD)
+        if (!ncont__cont_stack_claim(stack))
             return false;
         ncont__tools_take(stack);
         atomic_store_explicit(&stack->holder, machine, memory_order_relaxed);
@@ -79,21 +93,12 @@ static NCONT_ALWAYS_INLINE bool ncont__cont_stack_hold(struct cont_stack *stack,
     return true;
 }
 
-/* Gives up a hold or a reference, and returns whether the stack is now to be destroyed. */
-static NCONT_ALWAYS_INLINE bool ncont__cont_stack_drop(struct cont_stack *stack, size_t share) {
-    ncont__tools_give(stack);
-    if (atomic_fetch_sub_explicit(&stack->state, share, memory_order_acq_rel) != share)
-        return false;
-    ncont__tools_take(stack);
-    return true;
-}
-
-static NCONT_ALWAYS_INLINE void ncont__cont_stack_let_go(struct cont_stack *stack) {
+static inline void ncont__cont_stack_let_go(struct cont_stack *stack) {
     if (--stack->holds)
         return;
     atomic_store_explicit(&stack->holder, NULL, memory_order_relaxed);
-    if (NCONT_UNLIKELY(ncont__cont_stack_drop(stack, CONT_STACK_HELD)))
-        ncont_cont_release(ncont__cont_stack_destroy(stack));
+    ncont__tools_give(stack);
+    ncont__cont_stack_unclaim(stack);
 }
 
 static inline struct cont_stack *ncont__cont_stack_retain(struct cont_stack *stack) {

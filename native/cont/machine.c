@@ -3,6 +3,7 @@
 #include "machine.h"
 
 #include "../base/error.h"
+#include "cont.h"
 #include "visit.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 
 /* Segments */
 
-static NCONT_ALWAYS_INLINE void set_top(struct machine *machine, struct segment *segment) {
+static void set_top(struct machine *machine, struct segment *segment) {
     machine->top = segment;
     if (segment) {
         machine->activation.entered.stack = segment->stack->memory;
@@ -19,16 +20,14 @@ static NCONT_ALWAYS_INLINE void set_top(struct machine *machine, struct segment 
     }
 }
 
-static NCONT_ALWAYS_INLINE void attach(struct machine *machine, struct segment *segment,
-                                       const void *tag) {
+static void attach(struct machine *machine, struct segment *segment, const void *tag) {
     segment->outer = machine->top;
     segment->tag = tag;
     set_top(machine, segment);
 }
 
 /* Makes a new segment the occupant of a held stack. False if there is no memory. */
-static NCONT_ALWAYS_INLINE bool push_segment(struct machine *machine, struct cont_stack *stack,
-                                             const void *tag) {
+static bool push_segment(struct machine *machine, struct cont_stack *stack, const void *tag) {
     struct segment *segment = &stack->spare;
     if (NCONT_UNLIKELY(stack->occupant)) {
         segment = malloc(sizeof *segment);
@@ -46,16 +45,12 @@ static NCONT_ALWAYS_INLINE bool push_segment(struct machine *machine, struct con
     return true;
 }
 
-static NCONT_ALWAYS_INLINE void pop_segment(struct machine *machine) {
+static void pop_segment(struct machine *machine) {
     struct segment *segment = machine->top, *outer = segment->outer;
     struct cont_stack *stack = segment->stack;
-    if (NCONT_UNLIKELY(segment != &stack->spare || segment->displaced ||
-                       !stack->outcome.has_returned)) {
-        ncont__cont_stack_drop_occupant(stack);
+    ncont__cont_stack_drop_occupant(stack);
+    if (stack->occupant)
         ncont__cont_stack_put_back(stack);
-    } else {
-        stack->occupant = NULL;
-    }
     ncont__cont_stack_let_go(stack);
     set_top(machine, outer);
 }
@@ -67,7 +62,7 @@ static void pop_down_to(struct machine *machine, const struct segment *segment) 
 
 /* Replies */
 
-static NCONT_ALWAYS_INLINE void answer(struct machine *machine, struct reply reply) {
+static void answer(struct machine *machine, struct reply reply) {
     machine->reply = reply;
     if (machine->top) {
         machine->top->stack->outcome.value = reply.value;
@@ -82,10 +77,6 @@ static NCONT_NOINLINE void answer_error(struct machine *machine, ncont_status st
 static void end_reset(struct machine *machine, const struct segment *segment, ncont_status status) {
     pop_down_to(machine, segment->outer);
     answer_error(machine, status);
-}
-
-static NCONT_NOINLINE ncont_status lack_memory(void) {
-    return NCONT_ERROR(NCONT_ENOMEM, "no memory for a continuation");
 }
 
 /* Putting a continuation in */
@@ -126,7 +117,7 @@ static ncont_status install(struct machine *machine, ncont_cont *k, const void *
             !push_segment(machine, piece->stack, i ? piece->tag : outermost_tag)) {
             let_go_of_pieces(k, i, k->piece_count);
             pop_down_to(machine, before);
-            return lack_memory();
+            return ncont__cont_lacks_memory();
         }
         machine->top->suspension = piece->snapshot->suspension;
         ncont__visit_restore(piece->stack, piece->snapshot, true);
@@ -142,7 +133,7 @@ static NCONT_NOINLINE void resume_any(struct machine *machine, ncont_cont *k, vo
 }
 
 /* Most continuations are one snapshot, which can run as soon as it is restored. */
-static NCONT_ALWAYS_INLINE void resume(struct machine *machine, ncont_cont *k, void *value) {
+static void resume(struct machine *machine, ncont_cont *k, void *value) {
     const struct cont_piece *piece = &k->pieces[0];
     struct cont_stack *stack = piece->stack;
     if (NCONT_UNLIKELY(k->piece_count != 1 || !piece->snapshot)) {
@@ -151,10 +142,11 @@ static NCONT_ALWAYS_INLINE void resume(struct machine *machine, ncont_cont *k, v
         answer_error(machine, refuse_busy_stack());
     } else if (NCONT_UNLIKELY(!push_segment(machine, stack, piece->tag))) {
         ncont__cont_stack_let_go(stack);
-        answer_error(machine, lack_memory());
+        answer_error(machine, ncont__cont_lacks_memory());
     } else {
         machine->reply.k = NULL;
-        ncont__visit_resume(stack, piece->snapshot, value);
+        stack->outcome.value = value;
+        ncont__visit_restore(stack, piece->snapshot, false);
     }
 }
 
@@ -195,10 +187,9 @@ static void serve_throw(struct machine *machine) {
 static void serve_capture(struct machine *machine) {
     const struct request *request = &machine->request;
     const struct segment *target = request->capture.target;
-    ncont_cont *k =
-        ncont__cont_capture(machine->top, target, request->capture.arg, request->capture.size);
+    ncont_cont *k = ncont__cont_capture(machine->top, &request->capture);
     if (!k) {
-        end_reset(machine, target, lack_memory());
+        end_reset(machine, target, ncont__cont_lacks_memory());
         return;
     }
     if (request->kind == REQUEST_SHIFT)
@@ -223,7 +214,7 @@ static void serve_call1cc(struct machine *machine) {
     if (!k) {
         if (stack)
             ncont__cont_stack_let_go(stack);
-        end_reset(machine, segment, stack ? lack_memory() : status);
+        end_reset(machine, segment, stack ? ncont__cont_lacks_memory() : status);
         return;
     }
     stack->return_to = ncont_cont_retain(k);
@@ -274,13 +265,13 @@ static NCONT_NOINLINE void serve(struct machine *machine) {
         serve_abandon(machine);
 }
 
-static NCONT_ALWAYS_INLINE void start_machine(struct machine *machine) {
+static void start_machine(struct machine *machine) {
     machine->top = NULL;
     machine->activation.abandon = abandon_machine;
     ncont__stack_activation_push(&machine->activation.entered, ACTIVATION_RESET, NULL, NULL);
 }
 
-static NCONT_ALWAYS_INLINE void run_machine(struct machine *machine) {
+static void run_machine(struct machine *machine) {
     while (machine->top) {
         const struct cont_stack *stack = machine->top->stack;
         if (stack->outcome.has_returned && !stack->return_to) {
@@ -303,5 +294,25 @@ void ncont__machine_reset(struct machine *machine) {
 void ncont__machine_resume(struct machine *machine, ncont_cont *k, void *value) {
     start_machine(machine);
     resume(machine, k, value);
+    run_machine(machine);
+}
+
+void ncont__machine_init_solo(struct cont_stack *stack) {
+    struct machine *solo = &stack->solo;
+    solo->activation.entered.link.kind = ACTIVATION_RESET;
+    solo->activation.abandon = abandon_machine;
+    solo->reply.k = NULL;
+    stack->spare.stack = stack;
+    set_top(solo, &stack->spare);
+}
+
+void ncont__machine_take_over(struct machine *machine, struct cont_stack *stack) {
+    machine->activation = stack->solo.activation;
+    machine->request = stack->solo.request;
+    machine->top = NULL;
+    ncont__activation_set(&machine->activation.entered.link);
+    atomic_store_explicit(&stack->holder, machine, memory_order_relaxed);
+    stack->holds = 1;
+    push_segment(machine, stack, stack->spare.tag);
     run_machine(machine);
 }

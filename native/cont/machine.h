@@ -7,7 +7,17 @@
 #define NCONT_CONT_MACHINE_H
 
 #include "../context/stack_call.h"
-#include "cont.h"
+#include "../include/ncont/cont.h"
+
+struct cont_stack;
+struct segment;
+
+struct capture {
+    ncont_handler handler;
+    const struct segment *target; /* the outermost one to take */
+    const void *arg;
+    size_t size;
+};
 
 struct request {
     enum request_kind {
@@ -26,12 +36,7 @@ struct request {
             ncont_reset_options options;
         } reset;
         ncont_cont *k;
-        struct {
-            ncont_handler handler;
-            struct segment *target;
-            const void *arg;
-            size_t size;
-        } capture;
+        struct capture capture;
         struct {
             void (*again)(struct activation *);
             struct activation *owner;
@@ -53,9 +58,14 @@ struct machine {
     struct reply reply;
 };
 
-/* These two run a new machine until its outermost segment has ended, and leave the reply. */
+/* These run a machine until its outermost segment has ended, and leave the reply. */
 void ncont__machine_reset(struct machine *machine);
 void ncont__machine_resume(struct machine *machine, ncont_cont *k, void *value);
+/* Goes on from where the stack's own machine has met a request. */
+void ncont__machine_take_over(struct machine *machine, struct cont_stack *stack);
+
+/* Readies the stack's own machine. */
+void ncont__machine_init_solo(struct cont_stack *stack);
 
 /* The C side of ncont_shift. */
 NCONT_USED_BY_ASM uintptr_t ncont__shift(ncont_handler handler, const void *arg, size_t size,

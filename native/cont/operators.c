@@ -1,8 +1,8 @@
 /* The public operators. What runs here may be in a segment, and so be captured: across a request
    it holds nothing that it would have to free. */
 #include "../base/error.h"
-#include "../context/overflow.h"
-#include "machine.h"
+#include "cont.h"
+#include "visit.h"
 
 #include <string.h>
 
@@ -21,14 +21,14 @@ static void *request_is_made(ncont_cont *k, void *arg) {
     ncont__abort("ncont_shift", "a request was taken for a handler");
 }
 
-static struct request capture_request(enum request_kind kind, struct segment *target,
-                                      ncont_handler handler, const void *arg, size_t size,
-                                      const char *call) {
-    if (!handler)
+static NCONT_ALWAYS_INLINE void request_capture(struct machine *machine, enum request_kind kind,
+                                                struct capture capture, const char *call) {
+    if (!capture.handler)
         ncont__abort(call, "the function is null");
-    if (size && !arg)
-        ncont__abort(call, "the argument is null, but its size is %zu", size);
-    return (struct request){.kind = kind, .capture = {handler, target, arg, size}};
+    if (capture.size && !capture.arg)
+        ncont__abort(call, "the argument is null, but its size is %zu", capture.size);
+    machine->request.kind = kind;
+    machine->request.capture = capture;
 }
 
 NCONT_UNWATCHED uintptr_t ncont__shift(ncont_handler handler, const void *arg, size_t size,
@@ -37,16 +37,15 @@ NCONT_UNWATCHED uintptr_t ncont__shift(ncont_handler handler, const void *arg, s
     struct segment *segment = machine->top;
     struct cont_stack *stack = segment->stack;
     if (handler != request_is_made)
-        machine->request =
-            capture_request(REQUEST_SHIFT, segment, handler, arg, size, "ncont_shift");
+        request_capture(machine, REQUEST_SHIFT, (struct capture){handler, segment, arg, size},
+                        "ncont_shift");
     segment->suspension =
         (struct suspension){frame, ncont__tools_present() ? ncont__tools_calls() : 0};
     ncont__context_switch(&stack->inside, &stack->outside);
     return (uintptr_t)stack->outcome.value;
 }
 
-static struct reply ask(struct machine *machine, struct request request) {
-    machine->request = request;
+static struct reply await_reply(void) {
     void *value = ncont_shift(request_is_made, NULL, 0);
     struct reply reply = ((const struct machine *)ncont__activation_top())->reply;
     reply.value = value;
@@ -79,7 +78,8 @@ static NCONT_ALWAYS_INLINE ncont_status conclude(const struct reply *reply, void
 
 static NCONT_NOINLINE ncont_status ask_and_conclude(struct activation *machine,
                                                     const struct request *request, void **result) {
-    struct reply reply = ask((struct machine *)machine, *request);
+    ((struct machine *)machine)->request = *request;
+    struct reply reply = await_reply();
     return conclude(&reply, result);
 }
 
@@ -106,16 +106,64 @@ ncont_status ncont_reset(void *(*fn)(void *), void *arg, void **result) {
     return ncont_reset_with_sized(fn, arg, result, NULL, 0);
 }
 
-NCONT_NOINLINE ncont_status ncont_cont_resume(ncont_cont *k, void *value, void **result) {
-    struct activation *top = ncont__activation_on_entry();
-    if (NCONT_UNLIKELY(!k))
+static NCONT_NOINLINE ncont_status resume_by_machine(ncont_cont *k, void *value, void **result) {
+    struct activation *top = ncont__activation_top();
+    if (!k)
         return NCONT_ERROR(NCONT_EINVAL, "the continuation is null");
-    if (NCONT_UNLIKELY(top && top->kind == ACTIVATION_RESET))
+    if (top && top->kind == ACTIVATION_RESET)
         return ask_and_conclude(top, &(struct request){REQUEST_RESUME, value, .k = k}, result);
     ncont__overflow_now_or_never(top);
     struct machine machine;
     ncont__machine_resume(&machine, k, value);
     return conclude(&machine.reply, result);
+}
+
+static NCONT_NOINLINE ncont_status finish_by_machine(struct cont_stack *stack, void **result) {
+    struct machine machine;
+    ncont__context_do_favors(&stack->outside);
+    ncont__machine_take_over(&machine, stack);
+    return conclude(&machine.reply, result);
+}
+
+static NCONT_NOINLINE ncont_status finish_request(struct cont_stack *stack, void **result) {
+    const struct request *request = &stack->solo.request;
+    if (stack->outside.favor || request->kind != REQUEST_SHIFT)
+        return finish_by_machine(stack, result);
+    ncont_handler handler = request->capture.handler;
+    stack->spare.saved = NULL;
+    ncont_cont *k = ncont__cont_capture(&stack->spare, &request->capture);
+    ncont__activation_pop(&stack->solo.activation.entered.link);
+    ncont__cont_stack_unclaim(stack);
+    return k ? call_handler(handler, k, result) : ncont__cont_lacks_memory();
+}
+
+/* The hot path of backtracking. It holds the stack by the state alone, and lists no segment. */
+NCONT_NOINLINE ncont_status ncont_cont_resume(ncont_cont *k, void *value, void **result) {
+    struct activation *top = ncont__activation_on_entry();
+    if (NCONT_UNLIKELY(!k || !k->is_plain ||
+                       (top && (top->kind == ACTIVATION_RESET || top->kind == ACTIVATION_TRY))))
+        return resume_by_machine(k, value, result);
+    struct cont_stack *stack = k->pieces[0].stack;
+    if (NCONT_UNLIKELY(!ncont__cont_stack_claim(stack)))
+        return resume_by_machine(k, value, result);
+    if (NCONT_UNLIKELY(stack->occupant)) {
+        ncont__cont_stack_unclaim(stack);
+        return resume_by_machine(k, value, result);
+    }
+    struct stack_activation *solo = &stack->solo.activation.entered;
+    solo->link.parent = top;
+    solo->called_from = __builtin_frame_address(0);
+    stack->spare.outer = NULL;
+    stack->spare.tag = k->pieces[0].tag;
+    NCONT_THIS_THREAD(ncont__activation) = &solo->link;
+    ncont__visit_plainly(stack, k->pieces[0].snapshot, value);
+    if (NCONT_UNLIKELY(!stack->outcome.has_returned))
+        return finish_request(stack, result);
+    if (result)
+        *result = stack->outcome.value;
+    ncont__activation_pop(&solo->link);
+    ncont__cont_stack_unclaim(stack);
+    return NCONT_OK;
 }
 
 ncont_status ncont_cont_throw(ncont_cont *k, void *value) {
@@ -124,7 +172,8 @@ ncont_status ncont_cont_throw(ncont_cont *k, void *value) {
         return NCONT_ERROR(NCONT_EINVAL, "the continuation is null");
     if (!top || top->kind != ACTIVATION_RESET)
         return NCONT_ERROR(NCONT_ESTATE, "ncont_cont_throw must be called directly under a reset");
-    return ask((struct machine *)top, (struct request){REQUEST_THROW, value, .k = k}).status;
+    ((struct machine *)top)->request = (struct request){REQUEST_THROW, value, .k = k};
+    return await_reply().status;
 }
 
 void *ncont_shift_to(const void *tag, ncont_handler handler, const void *arg, size_t size) {
@@ -137,20 +186,21 @@ void *ncont_shift_to(const void *tag, ncont_handler handler, const void *arg, si
                      machine->activation.entered.link.parent
                          ? ", short of a coroutine, search, task or stack call"
                          : "");
-    machine->request = capture_request(REQUEST_SHIFT, target, handler, arg, size, __func__);
+    request_capture(machine, REQUEST_SHIFT, (struct capture){handler, target, arg, size}, __func__);
     return ncont_shift(request_is_made, NULL, 0);
 }
 
 void *ncont_callcc(ncont_handler fn, void *arg) {
     struct machine *machine = running_machine(__func__);
-    struct reply reply =
-        ask(machine, capture_request(REQUEST_CALLCC, machine->top, fn, NULL, 0, __func__));
+    request_capture(machine, REQUEST_CALLCC, (struct capture){fn, machine->top, NULL, 0}, __func__);
+    struct reply reply = await_reply();
     return reply.k ? fn(reply.k, arg) : reply.value;
 }
 
 void *ncont_call1cc(ncont_handler fn, void *arg) {
     struct machine *machine = running_machine(__func__);
-    machine->request = capture_request(REQUEST_CALL1CC, machine->top, fn, NULL, 0, __func__);
+    request_capture(machine, REQUEST_CALL1CC, (struct capture){fn, machine->top, NULL, 0},
+                    __func__);
     machine->request.value = arg;
     return ncont_shift(request_is_made, NULL, 0);
 }

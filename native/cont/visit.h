@@ -28,20 +28,18 @@ static NCONT_ALWAYS_INLINE void ncont__visit_prepare(struct cont_stack *stack) {
     stack->outcome.has_returned = false;
 }
 
-static NCONT_ALWAYS_INLINE void ncont__visit_resume(struct cont_stack *stack,
-                                                    const struct snapshot *snapshot, void *value) {
+/* For the snapshot of a plain continuation. The caller then sees to the favors of stack->outside.
+ */
+static NCONT_ALWAYS_INLINE void ncont__visit_plainly(struct cont_stack *stack,
+                                                     const struct snapshot *snapshot, void *value) {
 #if VISITS_CAN_BE_FAST
-    if (!NCONT_UNLIKELY(snapshot->chunk_count || ncont__tools_present())) {
-        ncont__visit_prepare(stack);
-        ncont__fast_visit_copy((struct visit_base *)stack->base, snapshot->suspension.frame, value,
-                               snapshot->rest_top);
-        if (NCONT_UNLIKELY(stack->outside.favor))
-            ncont__context_do_favors(&stack->outside);
-        return;
-    }
-#endif
+    ncont__visit_prepare(stack);
+    ncont__fast_visit_copy((struct visit_base *)stack->base, snapshot->suspension.frame, value,
+                           snapshot->rest_top);
+#else
     stack->outcome.value = value;
     ncont__visit_restore(stack, snapshot, false);
+#endif
 }
 
 #endif

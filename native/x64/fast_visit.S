@@ -56,28 +56,34 @@ FUNCTION ncont__fast_visit_bottom
     ret
 END ncont__fast_visit_bottom
 
-/* rdi: value, rsi: frame, rcx: the image's top
+/* rdi: value, rsi: frame, rcx: the image's top. The frame itself is read from the image.
 
-       base             <- rbx
+       base             <- r8
        dead, until the loop has written it
-       frame            <- rsp
-       red zone, into which the last block may reach */
+                        <- rsp
+       frame, in the red zone, into which the last block may reach */
 FUNCTION ncont__fast_visit_recopy
-    lea 8(%rsp), %rbx
-    CFI_VISIT_BASE_IN DW_OP_breg_rbx
-    mov %rsi, %rsp
-    mov %rbx, %rdx
+    lea 8(%rsp), %r8
+    CFI_VISIT_BASE_IN DW_OP_breg_r8
+    lea FRAME_SIZE(%rsi), %rsp
+    sub %r8, %rcx
+    mov %r8, %rdx
     mov %rdi, %rax
-1:  movups -16(%rcx), %xmm0
-    movups -32(%rcx), %xmm1
-    movaps %xmm0, -16(%rdx)
-    movaps %xmm1, -32(%rdx)
-    sub $32, %rcx
-    sub $32, %rdx
-    cmp %rsi, %rdx
+1:  sub $32, %rdx
+    movups 16(%rdx, %rcx), %xmm0
+    movups (%rdx, %rcx), %xmm1
+    movaps %xmm0, 16(%rdx)
+    movaps %xmm1, (%rdx)
+    cmp %rsp, %rdx
     ja 1b
-    POP_FRAME
-    RETURN_BY_JUMP
+    add %rcx, %rsi
+    mov (%rsi), %r15
+    mov 8(%rsi), %r14
+    mov 16(%rsi), %r13
+    mov 24(%rsi), %r12
+    mov 32(%rsi), %rbx
+    mov 40(%rsi), %rbp
+    jmp *48(%rsi)
 END ncont__fast_visit_recopy
 
 /* rdi: arg, rsi: frame, rcx: fill

@@ -32,7 +32,7 @@ struct visit_base {
 /* Each suspends the caller into *base->from. When the function under the base returns, the outcome
    is written, and whatever *base->from then holds is resumed. */
 NCONT_HIDDEN void ncont__fast_visit_start(struct visit_base *base, void *(*fn)(void *), void *arg);
-/* Restores a plain image, of which 24 more bytes below can be read, and has frame return value. */
+/* Restores a plain image, and has frame return value. */
 NCONT_HIDDEN void ncont__fast_visit_copy(struct visit_base *base, struct frame *frame, void *value,
                                          const char *image_top);
 /* As ncont__arch_resume. */

@@ -75,6 +75,7 @@
 #define DW_OP_breg_rbx 0x73
 #define DW_OP_breg_rdi 0x75
 #define DW_OP_breg_rsp 0x77
+#define DW_OP_breg_r8 0x78
 #define DW_EH_PE_pcrel_sdata4 0x1b
 
 /* A base:

@@ -103,3 +103,69 @@ ABORT_TEST(run_amb_reports_a_lack_of_memory, "ncont: RunAmb: no memory") {
     allocations_left = 1;
     RunAmb(1, nothing);
 }
+
+/* Continuations. A part that meets an error says so here, and the answer then counts for nothing.
+ */
+
+static bool met_error;
+static ncont_cont *inner;
+
+static intptr_t unless_error(ncont_status status, void *const *result) {
+    if (status == NCONT_OK)
+        return (intptr_t)*result;
+    CHECK_ERROR(status, NCONT_ENOMEM, "memory");
+    met_error = true;
+    return 0;
+}
+
+static void *add_both_ways(ncont_cont *k, void *unused) {
+    void *result = unused;
+    intptr_t total = unless_error(ncont_cont_resume(k, (void *)1, &result), &result);
+    total += unless_error(ncont_cont_resume(k, (void *)2, &result), &result);
+    ncont_cont_release(k);
+    return (void *)total;
+}
+
+static void *keep_inner(ncont_cont *k, void *unused) {
+    inner = k;
+    return unused;
+}
+
+static void *give_five(ncont_cont *k, void *unused) {
+    (void)unused;
+    ncont_cont_release(k);
+    return (void *)5;
+}
+
+static void *use_every_operator(void *unused) {
+    volatile char deep[5000] = {10};
+    void *result = unused;
+    if (ncont_callcc(keep_inner, NULL))
+        return ncont_shift_to(&inner, add_both_ways, NULL, 0);
+    intptr_t five = (intptr_t)ncont_call1cc(give_five, NULL);
+    return (void *)(five * deep[0] +
+                    unless_error(ncont_cont_resume(inner, (void *)1, &result), &result));
+}
+
+static void *nest_them(void *result) {
+    return (void *)unless_error(ncont_reset(use_every_operator, NULL, &result), &result);
+}
+
+TEST(a_continuation_without_memory_gives_an_error_or_the_right_answer) {
+    int errors = 0;
+    for (int failing = 1; failing < 60; failing++) {
+        void *result;
+        met_error = false;
+        inner = NULL;
+        allocations_left = failing;
+        intptr_t answer = unless_error(
+            ncont_reset_with(nest_them, NULL, &result, &(ncont_reset_options){.tag = &inner}),
+            &result);
+        CHECK(met_error || answer == 103);
+        CHECK_EQ(met_error, allocations_left == 0);
+        errors += met_error;
+        allocations_left = 0;
+        ncont_cont_release(inner);
+    }
+    CHECK(errors > 10 && !met_error);
+}

@@ -189,3 +189,41 @@ static void search_with_canaries(void *arg) {
 TEST(the_frames_of_callers_are_left_alone) {
     check_canaries_around(search_with_canaries, NULL);
 }
+
+static void *resume_twice(ncont_cont *k, void *unused) {
+    (void)unused;
+    uintptr_t total = 0;
+    for (uintptr_t value = 1; value <= 2; value++) {
+        void *result;
+        struct probe probe = {
+            FUNCTION(ncont_cont_resume), {(uintptr_t)k, value, (uintptr_t)&result}, {0}};
+        CHECK_OK((ncont_status)call_with_patterns(value, probe));
+        total += (uintptr_t)result;
+    }
+    ncont_cont_release(k);
+    return (void *)total;
+}
+
+static void *probed_shifts(void *size) {
+    volatile char *padding = __builtin_alloca((size_t)size);
+    padding[0] = 1;
+    struct probe probe = {FUNCTION(ncont_shift), {(uintptr_t)resume_twice, 0, 0}, {0}};
+    uintptr_t first = call_with_patterns(10, probe);
+    return (void *)(first * call_with_patterns(20 + first, probe) * (uintptr_t)padding[0]);
+}
+
+static void *probed_reset(void *size) {
+    void *result;
+    struct probe probe = {
+        FUNCTION(ncont_reset), {(uintptr_t)probed_shifts, (size_t)size, (uintptr_t)&result}, {0}};
+    CHECK_OK((ncont_status)call_with_patterns(30, probe));
+    CHECK_EQ((uintptr_t)result, 9);
+    return NULL;
+}
+
+TEST(registers_survive_shift_and_resume) {
+    for (size_t size = 8; size < 5000; size += size < 100 ? 8 : 1500) {
+        probed_reset((void *)size);
+        CHECK_OK(ncont_reset(probed_reset, (void *)size, NULL));
+    }
+}

@@ -4,6 +4,7 @@
 #include <call_in_stack.h>
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -58,7 +59,8 @@ TEST(backtraces_reach_the_caller) {
 
 /* Signals */
 
-static volatile sig_atomic_t signals, signals_in_buffer, lost_backtraces;
+static atomic_int signals; /* ThreadSanitizer holds signals back until an atomic is used */
+static volatile sig_atomic_t signals_in_buffer, lost_backtraces;
 static uintptr_t backtrace_goal;
 
 static void use_much_stack(int number) {
