@@ -108,11 +108,17 @@ func (f *frontier) destroy() {
 
 // begin starts the workers of a C body. Those of a Go body are the caller's to start.
 func (f *frontier) begin(parts int) error {
-	return verdictError(C.go_begin(f.c, f.cSearch, C.size_t(parts)))
+	return verdictError(C.go_begin(f.c, C.size_t(parts)))
+}
+
+// workInC is one worker of a C body. It runs in a cgo call and not on a thread of the library, since
+// Go prints no trace for a crash on a thread that it does not know.
+func (f *frontier) workInC(index int) {
+	C.ncont__search_work(f.cSearch, C.int(index))
 }
 
 func (f *frontier) end() error {
-	return verdictError(C.go_end(f.c, f.cSearch))
+	return verdictError(C.go_end(f.c))
 }
 
 // halt stops the current run, and closes its delivery.

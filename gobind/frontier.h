@@ -48,14 +48,12 @@ static inline struct creation go_create(ncont_search_options options, void (*bod
     return made;
 }
 
-static inline struct verdict go_begin(struct frontier *frontier, ncont_search *search,
-                                      size_t parts) {
-    return verdict_of(search ? ncont__search_begin(search, parts)
-                             : ncont__frontier_begin(frontier, parts));
+static inline struct verdict go_begin(struct frontier *frontier, size_t parts) {
+    return verdict_of(ncont__frontier_begin(frontier, parts));
 }
 
-static inline struct verdict go_end(struct frontier *frontier, ncont_search *search) {
-    return verdict_of(search ? ncont__search_end(search) : ncont__frontier_end(frontier));
+static inline struct verdict go_end(struct frontier *frontier) {
+    return verdict_of(ncont__frontier_end(frontier));
 }
 
 static inline struct verdict go_save(struct frontier *frontier, const char *file) {

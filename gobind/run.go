@@ -110,16 +110,20 @@ func (e *engine) run(ctx context.Context, parts int, deliver func([]byte) error)
 		}
 	}()
 	r.attach()
+	work := r.work
+	if e.bind == nil {
+		work = e.frontier.workInC
+	}
 	// The caller is the first worker, unless it has to watch.
 	for index := range e.frontier.settings.workers {
-		if e.bind != nil && (index > 0 || r.watching) {
-			r.workers.Go(func() { r.work(index) })
+		if index > 0 || r.watching {
+			r.workers.Go(func() { work(index) })
 		}
 	}
 	if r.watching {
 		r.watch(deliver)
 	} else {
-		r.work(0)
+		work(0)
 	}
 	returned = true
 	return nil

@@ -126,11 +126,8 @@ static void join_threads(ncont_search *search) {
         ncont__thread_join(&search->workers[i].thread);
 }
 
-ncont_status ncont__search_begin(ncont_search *search, size_t parts) {
-    ncont_status status = ncont__frontier_begin(search->frontier, parts);
-    if (status == NCONT_OK)
-        start_threads(search, 0);
-    return status;
+void ncont__search_work(ncont_search *search, int index) {
+    ncont__worker_main(&search->workers[index]);
 }
 
 void ncont__search_start_workers(ncont_search *search) {

@@ -14,12 +14,14 @@ struct frontier *ncont__search_frontier(ncont_search *search);
 /* The body's arg. */
 void *ncont__search_arg(const ncont_search *search);
 
-/* Begins a run, with every worker on a thread of its own. After NCONT_OK the caller must call
-   ncont__frontier_watch until EVENT_DONE, and then ncont__search_end for the run's result. */
-ncont_status ncont__search_begin(ncont_search *search, size_t parts);
+/* After ncont__frontier_begin, the caller runs every worker in one of two ways, and meanwhile calls
+   ncont__frontier_watch until EVENT_DONE if the settings need a watcher. */
+
+/* On threads of the library. ncont__search_end then joins them, and gives the run's result. */
+void ncont__search_start_workers(ncont_search *search);
 ncont_status ncont__search_end(ncont_search *search);
 
-/* The second half of ncont__search_begin, for a run that is already begun. */
-void ncont__search_start_workers(ncont_search *search);
+/* One worker's whole part, on the calling thread. */
+void ncont__search_work(ncont_search *search, int index);
 
 #endif
