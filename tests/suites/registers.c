@@ -209,7 +209,7 @@ static void *probed_shifts(void *size) {
     padding[0] = 1;
     struct probe probe = {FUNCTION(ncont_shift), {(uintptr_t)resume_twice, 0, 0}, {0}};
     uintptr_t first = call_with_patterns(10, probe);
-    return (void *)(first * call_with_patterns(20 + first, probe) * (uintptr_t)padding[0]);
+    return (void *)(first * call_with_patterns(20 + first, probe) * (padding[0] == 1));
 }
 
 static void *probed_reset(void *size) {
