@@ -5,6 +5,10 @@ target_link_libraries(measure PUBLIC ncont::ncont)
 add_executable(bench_call_in_stack c/call_in_stack.cpp c/call_in_stack_c.c c/call_in_stack_callee.c)
 target_link_libraries(bench_call_in_stack PRIVATE measure)
 
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+add_executable(bench_coroutines c/coroutines.cpp)
+target_link_libraries(bench_coroutines PRIVATE measure Boost::context)
+
 add_executable(bench_search c/search.c)
 target_link_libraries(bench_search PRIVATE measure)
 

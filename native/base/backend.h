@@ -17,6 +17,24 @@
 #include "../win/fiber_backend.h"
 #else
 #include "asm_backend.h"
+#define NCONT_BACKEND_HAS_FRAMES 1 /* a context starts with the struct frame * of arch.h */
 #endif
+
+#ifndef NCONT_BACKEND_HAS_FRAMES
+#define NCONT_BACKEND_HAS_FRAMES 0
+#endif
+
+/* The word in which an entered stack keeps the `from` of ncont__arch_enter, and by which a backtrace
+   goes on. Null where backtraces end with the stack. */
+static inline struct frame ***ncont__backend_link(const struct stack_memory *stack) {
+#if !NCONT_BACKEND_HAS_FRAMES || defined(_WIN64)
+    (void)stack;
+    return NULL;
+#elif defined(_WIN32)
+    return (struct frame ***)(stack->high - sizeof(struct entrance) - 28);
+#else
+    return (struct frame ***)(stack->high - (sizeof(void *) == 4 ? 28 : 16));
+#endif
+}
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static NCONT_THREAD_LOCAL char last_error[NCONT_ERROR_SIZE];
@@ -55,15 +54,13 @@ NCONT_NOINLINE void ncont__set_error(const char *format, ...) {
     memcpy(NCONT_THIS_THREAD(last_error), text, strlen(text) + 1);
 }
 
-void ncont__abort(const char *call, const char *format, ...) {
-    char rule[NCONT_ERROR_SIZE];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(rule, sizeof rule, format, args);
-    va_end(args);
-    fprintf(stderr, "ncont: %s: %s\n", call, rule);
-    fflush(stderr);
-    abort();
+NCONT_NOINLINE void ncont__set_error_parts(const char *const *parts) {
+    char *text = NCONT_THIS_THREAD(last_error);
+    size_t length = 0;
+    for (; *parts; parts++)
+        for (const char *at = *parts; *at && length < NCONT_ERROR_SIZE - 1; at++)
+            text[length++] = *at;
+    text[length] = '\0';
 }
 
 ncont_status ncont__read_options(void *known, size_t known_size, const void *given,

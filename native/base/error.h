@@ -9,10 +9,14 @@
 /* Sets the text of this thread's ncont_last_error. */
 void ncont__set_error(const char *format, ...) NCONT_PRINTF(1, 2);
 
+/* The same from strings, up to a null one, for a caller whose stack has no room for printf. */
+void ncont__set_error_parts(const char *const *parts);
+
 /* Sets the text and evaluates to status: `return NCONT_ERROR(NCONT_EINVAL, "...");` */
 #define NCONT_ERROR(status, ...) (ncont__set_error(__VA_ARGS__), (status))
 
-/* For a broken rule with no status to return. Prints one line, "ncont: call: rule", and aborts. */
+/* For a broken rule with no status to return. Prints one line, "ncont: call: rule", and aborts.
+   It needs little stack. */
 NCONT_NORETURN void ncont__abort(const char *call, const char *format, ...) NCONT_PRINTF(2, 3);
 
 /* Copies an options struct from a header that may be older or newer than the library. Fields that

@@ -22,6 +22,10 @@ void ncont__mutex_unlock(struct os_mutex *mutex);
 /* By this thread. A fault handler may ask. */
 bool ncont__mutex_any_held(void);
 
+/* One lock for brief changes to what the whole process shares. A fork's child finds it free. */
+void ncont__process_lock(void);
+void ncont__process_unlock(void);
+
 void ncont__condition_init(struct os_condition *condition);
 void ncont__condition_destroy(struct os_condition *condition);
 /* deadline is on the clock of ncont__now, or NCONT_NEVER. May return early. */

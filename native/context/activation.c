@@ -27,6 +27,8 @@ static const char *activation_name(enum activation_kind kind) {
     switch (kind) {
     case ACTIVATION_SEARCH:
         return "the body of a search";
+    case ACTIVATION_CORO:
+        return "a coroutine";
     case ACTIVATION_STACK_CALL:
         return "a call on another stack";
     case ACTIVATION_TRY:

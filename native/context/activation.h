@@ -12,6 +12,7 @@ enum activation_kind {
     ACTIVATION_SEARCH = 1,
     ACTIVATION_BUFFER, /* a call_in_stack: see buffer.h */
     ACTIVATION_RESET,  /* one or more, nested directly */
+    ACTIVATION_CORO,
     ACTIVATION_STACK_CALL,
     ACTIVATION_TRY,     /* a stack call that recovers from an overflow */
     ACTIVATION_CALLBACK /* user code that the library calls, which acts on nothing outside itself */

@@ -16,7 +16,7 @@
 
 #define STACK_DESCRIPTION_SIZE 128
 
-atomic_bool ncont__reporting_overflows;
+NCONT_USED_BY_ASM atomic_bool ncont__reporting_overflows;
 
 static void describe_stack(const ncont_stack *stack, char text[STACK_DESCRIPTION_SIZE]) {
     if (stack->name[0])

@@ -71,7 +71,7 @@ void ncont__stack_calls_abandon(struct activation *owner, void (*again)(struct a
     for (struct activation *at = ncont__activation_top(); at != owner; at = at->parent)
         if (at->kind == ACTIVATION_BUFFER) {
             ncont__buffer_abandon(at, again, owner);
-        } else if (at->kind == ACTIVATION_RESET) {
+        } else if (at->kind == ACTIVATION_RESET || at->kind == ACTIVATION_CORO) {
             ((struct leavable_activation *)at)->abandon(at, again, owner);
         } else if (at->kind == ACTIVATION_STACK_CALL || at->kind == ACTIVATION_TRY) {
             struct stack_call *call = (struct stack_call *)at;

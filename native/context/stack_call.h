@@ -12,7 +12,7 @@ struct stack_activation {
     const char *called_from; /* an address in the caller's stack */
 };
 
-/* Of the kind ACTIVATION_CORO. abandon ends it, and calls again(owner) from its caller. */
+/* A reset or a coroutine. abandon ends it, and calls again(owner) from its caller. */
 struct leavable_activation {
     struct stack_activation entered;
     void (*abandon)(struct activation *self, void (*again)(struct activation *),
@@ -32,7 +32,7 @@ static NCONT_ALWAYS_INLINE void ncont__stack_activation_push(struct stack_activa
 /* Null for a kind that stays on its caller's stack. */
 static inline struct stack_activation *ncont__stack_activation_of(struct activation *activation) {
     bool has_stack =
-        activation->kind == ACTIVATION_SEARCH || activation->kind == ACTIVATION_RESET ||
+        activation->kind == ACTIVATION_SEARCH || activation->kind == ACTIVATION_RESET || activation->kind == ACTIVATION_CORO ||
         activation->kind == ACTIVATION_STACK_CALL || activation->kind == ACTIVATION_TRY;
     return has_stack ? (struct stack_activation *)activation : NULL;
 }

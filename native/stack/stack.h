@@ -31,6 +31,11 @@ ncont_status ncont__stack_refuse(const ncont_stack *stack, const char *call);
 ncont_status ncont__stack_check_size(size_t size);
 void ncont__stack_check_idle(const ncont_stack *stack, const char *call);
 
+/* The thread's pool. Stacks are of one kind if they have the same destructor. */
+typedef void stack_destructor(ncont_stack *stack);
+ncont_stack *ncont__pool_take(size_t size, stack_destructor *destroy); /* null if none fits */
+void ncont__pool_put(ncont_stack *stack, stack_destructor *destroy);
+
 /* A stack for code that is copied, from a small pool that all threads share. It is placed so that
    pointers into it are unlikely to be mistaken for other data. */
 ncont_status ncont__copy_stack_acquire(ncont_stack **stack, size_t size);

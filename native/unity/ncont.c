@@ -19,6 +19,7 @@
 #include "../win/file.c"
 #include "../win/frames.c"
 #include "../win/memory.c"
+#include "../win/process_lock.c"
 #include "../win/reserve.c"
 #include "../win/stack_thread.c"
 #include "../win/thread.c"
@@ -33,6 +34,7 @@
 #include "../posix/frames.c"
 #include "../posix/guard.c"
 #include "../posix/memory.c"
+#include "../posix/process_lock.c"
 #include "../posix/stack_thread.c"
 #include "../posix/thread.c"
 #ifdef NCONT_BACKEND_UCONTEXT
@@ -44,6 +46,7 @@
 #include "../stack/pool.c"
 #include "../stack/stack.c"
 
+#include "../context/abort.c"
 #include "../context/activation.c"
 #include "../context/buffer.c"
 #include "../context/context.c"
@@ -60,6 +63,10 @@
 #include "../cont/operators.c"
 #include "../cont/snapshot.c"
 #include "../cont/visit.c"
+#include "../coro/coro.c"
+#include "../coro/memory.c"
+#include "../coro/stub.c"
+#include "../coro/switch.c"
 
 #include "../frontier/checkpoint_read.c"
 #include "../frontier/checkpoint_write.c"

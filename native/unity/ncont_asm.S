@@ -24,6 +24,8 @@
 #else
 #include "../x64/sysv.inc"
 
+#include "../x64/coro_stub.S"
+#include "../x64/coro_wide.S"
 #include "../x64/sysv.S"
 #include "../x64/sysv_buffer.S"
 #endif

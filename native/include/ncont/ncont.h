@@ -4,6 +4,7 @@
 
 #include "choose.h"
 #include "cont.h"
+#include "coro.h"
 #include "search.h"
 #include "stack.h"
 #include "status.h"
