@@ -55,7 +55,8 @@ template <int Depth> static void count_in_boost(transfer_t from) {
         if constexpr (Depth == 0)
             resumer = jump_fcontext(resumer, as_pointer(i)).fctx;
         else
-            call_down<Depth>([i, &resumer] { resumer = jump_fcontext(resumer, as_pointer(i)).fctx; });
+            call_down<Depth>(
+                [i, &resumer] { resumer = jump_fcontext(resumer, as_pointer(i)).fctx; });
 }
 
 template <void *(*Count)(void *), bool Inline = true> static uint64_t ours() {

@@ -24,8 +24,8 @@
 #define NCONT_BACKEND_HAS_FRAMES 0
 #endif
 
-/* The word in which an entered stack keeps the `from` of ncont__arch_enter, and by which a backtrace
-   goes on. Null where backtraces end with the stack. */
+/* The word in which an entered stack keeps the `from` of ncont__arch_enter, and by which a
+   backtrace goes on. Null where backtraces end with the stack. */
 static inline struct frame ***ncont__backend_link(const struct stack_memory *stack) {
 #if !NCONT_BACKEND_HAS_FRAMES || defined(_WIN64)
     (void)stack;

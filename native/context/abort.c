@@ -29,14 +29,15 @@ static NCONT_NOINLINE struct frame *print_last_words(void *self) {
     return words->speaker;
 }
 
-/* Null if the caller is on its thread's stack, or under a tool, which needs a large one anyway. Null
-   too while another thread has it, and so is about to end the process. */
+/* Null if the caller is on its thread's stack, or under a tool, which needs a large one anyway.
+   Null too while another thread has it, and so is about to end the process. */
 static char *claim_spare_stack(atomic_flag *is_taken) {
     static _Alignas(16) char stack[64 * NCONT_KIB];
     if (!ncont__activation_top() || ncont__tools_present() || atomic_flag_test_and_set(is_taken))
         return NULL;
 #ifdef _WIN32
-    return ncont__stack_entrance(&(struct stack_memory){.low = stack, .high = stack + sizeof stack});
+    return ncont__stack_entrance(
+        &(struct stack_memory){.low = stack, .high = stack + sizeof stack});
 #else
     return stack + sizeof stack;
 #endif

@@ -8,11 +8,10 @@
 
 static ncont_status create_coro(ncont_coro **made, void *(*fn)(void *),
                                 const ncont_coro_options *options) {
-    ncont_status status =
-        options->stack_memory
-            ? ncont__coro_adopt(made, options->stack_memory, options->stack_size)
-            : ncont__coro_acquire(made,
-                                  options->stack_size ? options->stack_size : CORO_DEFAULT_STACK);
+    ncont_status status = options->stack_memory
+                              ? ncont__coro_adopt(made, options->stack_memory, options->stack_size)
+                              : ncont__coro_acquire(made, options->stack_size ? options->stack_size
+                                                                              : CORO_DEFAULT_STACK);
     if (status != NCONT_OK)
         return status;
     ncont_coro *coro = *made;

@@ -81,8 +81,7 @@ void ncont__coro_release(ncont_coro *coro);
 void ncont__coro_check_canary(const ncont_coro *coro);
 
 /* switch.c */
-NCONT_NORETURN void ncont__coro_abandon(struct activation *coro,
-                                        void (*again)(struct activation *),
+NCONT_NORETURN void ncont__coro_abandon(struct activation *coro, void (*again)(struct activation *),
                                         struct activation *owner);
 
 /* stub.c. Call the first before C continues a coroutine that was in this state. */

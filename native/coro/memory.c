@@ -80,8 +80,8 @@ static ncont_coro *place_coro(struct stack_memory *memory) {
     static atomic_uint made;
     if (ncont__tools_present())
         return coro_on_heap();
-    memory->high -= ncont__round_up(sizeof(ncont_coro), STAGGER_STEP) +
-                    made++ % STAGGER_STEPS * STAGGER_STEP;
+    memory->high -=
+        ncont__round_up(sizeof(ncont_coro), STAGGER_STEP) + made++ % STAGGER_STEPS * STAGGER_STEP;
     return (ncont_coro *)memory->high;
 #endif
 }

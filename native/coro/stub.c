@@ -59,11 +59,13 @@ CHECK_CORO(delivery, STUB_CORO_DELIVERY);
 _Static_assert(offsetof(struct coro_delivery, left) == STUB_DELIVERY_LEFT, "left");
 _Static_assert(ACTIVATION_CORO == STUB_KIND && NCONT_CORO_SUSPENDED == STUB_SUSPENDED &&
                    NCONT_CORO_RUNNING == STUB_RUNNING &&
-                   CORO_SUSPENDED_BY_STUB == STUB_SUSPENDED_BY_STUB && NCONT_YIELDED == STUB_YIELDED,
+                   CORO_SUSPENDED_BY_STUB == STUB_SUSPENDED_BY_STUB &&
+                   NCONT_YIELDED == STUB_YIELDED,
                "constants");
 #if NCONT_BACKEND_HAS_FRAMES
 CHECK_CORO(context.backend.frame, STUB_CORO_FRAME);
-_Static_assert(offsetof(struct resumption, context.backend.frame) == 0 && offsetof(struct resumption, context.favor) == STUB_RESUMPTION_FAVOR &&
+_Static_assert(offsetof(struct resumption, context.backend.frame) == 0 &&
+                   offsetof(struct resumption, context.favor) == STUB_RESUMPTION_FAVOR &&
                    offsetof(struct resumption, delivery) == STUB_RESUMPTION_DELIVERY &&
                    sizeof(struct resumption) == STUB_RESUMPTION_SIZE,
                "resumption");

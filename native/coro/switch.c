@@ -17,7 +17,8 @@ NCONT_USED_BY_ASM void *ncont__coro_yield(void *out);
 NCONT_USED_BY_ASM ncont_status ncont__coro_transfer(ncont_coro *to, void *in, void **out);
 /* Where code that a stub suspended goes on, if it is resumed as a frame. */
 NCONT_USED_BY_ASM void *ncont__coro_landed(void);
-NCONT_USED_BY_ASM ncont_status ncont__coro_resumer_landed(struct resumption *resumption, void **out);
+NCONT_USED_BY_ASM ncont_status ncont__coro_resumer_landed(struct resumption *resumption,
+                                                          void **out);
 #else
 #define CORO_SWITCH(name) ncont_coro_##name
 #endif

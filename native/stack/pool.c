@@ -27,8 +27,8 @@ struct pool {
     struct thread_exit exit;
 };
 
-/* One small stack, outside those sums: all that most threads need, and twice as quick to reach. Only
-   functions that are never inlined, and do not switch, may touch it. */
+/* One small stack, outside those sums: all that most threads need, and twice as quick to reach.
+   Only functions that are never inlined, and do not switch, may touch it. */
 static NCONT_THREAD_LOCAL struct spare {
     ncont_stack *stack;
     stack_destructor *destroy;

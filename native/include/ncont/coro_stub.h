@@ -6,8 +6,8 @@
    So a stub must declare every register that the compiler may use, and gcc refuses the names of
    those that the function's target lacks. A target attribute can add some that no macro tells of:
 
-   - AVX-512's. gcc writes %~ as "i" in a function that has AVX2, and there the stub goes to an entry
-     that saves them. That tells nothing if the whole file has AVX2.
+   - AVX-512's. gcc writes %~ as "i" in a function that has AVX2, and there the stub goes to an
+   entry that saves them. That tells nothing if the whole file has AVX2.
    - APX's, from gcc 14 and clang 18. Nothing tells of these.
 
    Where it cannot be known the switch is a plain call, unless NCONT_FAST_SWITCH promises that no
