@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# What needs other programs: MPICH, Graphviz, a terminal and Ctrl-C
+# What needs other programs: MPICH, Graphviz, gdb, a terminal and Ctrl-C
 : "${cell_dir:?}"
 
 cell_prepare() {
-    need cc:gcc c++:g++ mpirun.mpich:mpich mpicc.mpich:libmpich-dev dot:graphviz script:bsdutils
+    need cc:gcc c++:g++ mpirun.mpich:mpich mpicc.mpich:libmpich-dev dot:graphviz script:bsdutils \
+        gdb:gdb
 }
 
 # prints PATTERN COMMAND... passes if the command does, with output that matches.
@@ -34,6 +35,14 @@ golomb_goes_on_after_ctrl_c() {
         prints '^length 72: 0 .* 72$' examples/golomb 11 && [[ ! -e golomb-11.checkpoint ]]
 }
 
+# The suite stops in 35 places, on stacks of every kind.
+gdb_reaches_main_from_every_stack() {
+    printf '%s\n' 'break test_trace_here' commands backtrace continue end run >backtraces.gdb
+    gdb -batch -nx -x backtraces.gdb --args tests/suites backtraces \
+        a_backtrace_reaches_the_thread_from_every_stack >backtraces.log 2>&1
+    [[ $(grep -c ' main (' backtraces.log) == 35 ]] && ! grep -E 'corrupt|\?\?' backtraces.log
+}
+
 cell_test() {
     local source=$PWD
     c_build -DNCONT_MPI=ON -DMPI_C_COMPILER=mpicc.mpich -DCMAKE_BUILD_TYPE=Release
@@ -43,6 +52,7 @@ cell_test() {
     check prints '^length 55: 0 .* 55$' examples/golomb 10
     check golomb_goes_on_after_ctrl_c
     check prints '^([1-9]{81}.?){3}$' sudoku_from_standard_input "$source/tests/data/sudoku/grids.txt"
+    check gdb_reaches_main_from_every_stack
     check tests/suites paths
     check prints '>a&quot;\] \\N &amp;lt;<' dot -Tsvg small_tree.dot
 }
