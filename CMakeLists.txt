@@ -4,6 +4,7 @@ project(ncont VERSION 0.1.0 DESCRIPTION "Native continuations and parallel searc
 set(NCONT_BACKEND asm CACHE STRING "How stacks are switched: asm, ucontext (Linux) or fiber (Windows)")
 option(NCONT_MPI "Build ncont::mpi, which runs a search on many machines" OFF)
 option(NCONT_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(NCONT_INSTALL "Install the library with `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(NCONT_BUILD_BENCH "Build the benchmarks" OFF)
 option(NCONT_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -56,20 +57,24 @@ endif()
 if(NCONT_BACKEND STREQUAL ucontext)
   target_link_libraries(ncont PRIVATE m)
 endif()
-set_target_properties(ncont PROPERTIES
+set(library_properties
   C_VISIBILITY_PRESET hidden
   POSITION_INDEPENDENT_CODE ON
-  DEFINE_SYMBOL NCONT_BUILDING_SHARED)
+  DEFINE_SYMBOL NCONT_BUILDING_SHARED
+  VERSION ${PROJECT_VERSION}
+  SOVERSION 0) # for good: no release breaks the one before
+set_target_properties(ncont PROPERTIES ${library_properties})
 
 if(NCONT_MPI)
   find_package(MPI REQUIRED COMPONENTS C)
   add_library(ncont_mpi native/mpi/mpi.c)
   add_library(ncont::mpi ALIAS ncont_mpi)
   target_link_libraries(ncont_mpi PUBLIC ncont::ncont MPI::MPI_C)
-  set_target_properties(ncont_mpi PROPERTIES
-    C_VISIBILITY_PRESET hidden
-    POSITION_INDEPENDENT_CODE ON
-    DEFINE_SYMBOL NCONT_BUILDING_SHARED)
+  set_target_properties(ncont_mpi PROPERTIES ${library_properties} EXPORT_NAME mpi)
+endif()
+
+if(NCONT_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(NCONT_BUILD_TESTS)

@@ -1,0 +1,98 @@
+package gobind_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/ncont/ncont/gobind"
+)
+
+func ExampleSolutions() {
+	ctx := context.Background()
+	triples := gobind.Solutions(ctx, gobind.UseNumOfProcessors, func(a *gobind.Amb, emit func([3]int)) {
+		x, y, z := 1+a.Choose(15), 1+a.Choose(15), 1+a.Choose(15)
+		if x < y && x*x+y*y == z*z {
+			emit([3]int{x, y, z})
+		}
+	}, gobind.Ordered())
+	for triple, err := range triples {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(triple)
+	}
+	// Output:
+	// [3 4 5]
+	// [5 12 13]
+	// [6 8 10]
+	// [9 12 15]
+}
+
+func ExampleRunAmb() {
+	stats, err := gobind.RunAmb(context.Background(), 2, func(a *gobind.Amb) {
+		if gobind.AmbChoose(a, 1, 2, 5, 10)+gobind.AmbChoose(a, 1, 2, 5, 10) > 6 {
+			a.Sum(0, 1)
+		}
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(stats.Sum(0))
+	// Output: 10 <nil>
+}
+
+// arrange counts the orders of the unused numbers in which none is at its own index.
+func arrange(a *gobind.Amb, used []bool, index int) {
+	if index == len(used) {
+		a.Sum(0, 1)
+		return
+	}
+	for number := range a.Each(len(used)) {
+		if !used[number] && number != index {
+			used[number] = true
+			arrange(a, used, index+1)
+			used[number] = false
+		}
+	}
+}
+
+func ExampleAmb_Each() {
+	stats, err := gobind.RunAmb(context.Background(), 2, func(a *gobind.Amb) {
+		arrange(a, make([]bool, 6), 0)
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(stats.Sum(0))
+	// Output: 265 <nil>
+}
+
+func ExampleCheckpoint() {
+	folder, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	file := filepath.Join(folder, "digits.checkpoint")
+	body := func(a *gobind.Amb, emit func(int)) { emit(a.Choose(5)) }
+	run := func(options ...gobind.Option) {
+		options = append(options, gobind.Problem("digits"), gobind.Checkpoint(file, time.Minute))
+		for digit, err := range gobind.Solutions(context.Background(), 1, body, options...) {
+			if err == nil {
+				fmt.Print(digit)
+			}
+		}
+		fmt.Println()
+	}
+	run(gobind.MaxSolutions(2))
+	run(gobind.Resume(file))
+	if err := os.RemoveAll(folder); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 01
+	// 234
+}
