@@ -9,6 +9,9 @@ find_package(Boost REQUIRED CONFIG COMPONENTS context)
 add_executable(bench_coroutines c/coroutines.cpp)
 target_link_libraries(bench_coroutines PRIVATE measure Boost::context)
 
+add_executable(bench_stacks c/stacks.c)
+target_link_libraries(bench_stacks PRIVATE measure)
+
 add_executable(bench_search c/search.c)
 target_link_libraries(bench_search PRIVATE measure)
 

@@ -21,8 +21,8 @@ type host struct {
 	handle   cgo.Handle
 	options  stackOptions
 	started  chan error
-	requests chan request // closed to stop it
-	endings  chan ending
+	requests mailbox[request] // closed to stop it
+	endings  mailbox[ending]
 	stopped  chan bool // true if the thread can be joined
 	mayPoll  bool
 
@@ -31,8 +31,9 @@ type host struct {
 	startErr error
 
 	// The thread's own:
-	self     C.uintptr_t
-	overflow error // of the running function
+	self       C.uintptr_t
+	overflow   error // of the running function
+	wokeCaller bool  // then the caller needs this processor
 }
 
 type request struct {
@@ -72,8 +73,8 @@ func startHost(options stackOptions) (*host, error) {
 	h := &host{
 		options:  options,
 		started:  make(chan error, 1),
-		requests: make(chan request, 1),
-		endings:  make(chan ending, 1),
+		requests: mailbox[request]{slot: make(chan request, 1)},
+		endings:  mailbox[ending]{slot: make(chan ending, 1)},
 		stopped:  make(chan bool, 1),
 		mayPoll:  min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1,
 	}
@@ -125,28 +126,15 @@ func callbackAwaitsInit() bool {
 }
 
 func (h *host) ask(r request) ending {
-	h.requests <- r
-	o, _ := receive(h.endings, h.mayPoll)
+	if h.requests.send(r) && h.mayPoll {
+		runtime.Gosched() // or the host would wait for this processor while we poll on it
+	}
+	o, _ := h.endings.receive(h.mayPoll)
 	return o
 }
 
-// receive polls for about as long as it takes to sleep and be woken, which a quick function, or a
-// quick succession of calls, then never does.
-func receive[T any](from <-chan T, mayPoll bool) (T, bool) {
-	const pollTime = 50 * time.Microsecond
-	for start := time.Now(); mayPoll && time.Since(start) < pollTime; {
-		select {
-		case value, ok := <-from:
-			return value, ok
-		default:
-		}
-	}
-	value, ok := <-from
-	return value, ok
-}
-
 func (h *host) stop() {
-	close(h.requests)
+	close(h.requests.slot)
 	join := func() {
 		if <-h.stopped {
 			C.ncont_go_host_join(h.c)
@@ -174,7 +162,7 @@ func (h *host) main(self C.uintptr_t) {
 
 func (h *host) serve() {
 	for {
-		r, ok := receive(h.requests, h.mayPoll)
+		r, ok := h.requests.receive(h.mayPoll && !h.wokeCaller)
 		if !ok {
 			return
 		}
@@ -191,7 +179,7 @@ func (h *host) run(r request) {
 			C.ncont_go_host_tidy(h.self, C.size_t(r.keep))
 		}
 		o.overflow, h.overflow = h.overflow, nil
-		h.endings <- o
+		h.wokeCaller = h.endings.send(o)
 		if o.exited {
 			h.serve()
 			C.ncont_go_host_tidy(h.self, 0)

@@ -1,0 +1,88 @@
+package main
+
+/*
+static void nothing(void) {}
+void count_call(void *count) { ++*(long long *)count; }
+void ignore(void *unused) { (void)unused; }
+*/
+import "C"
+
+import (
+	"context"
+	"time"
+	"unsafe"
+
+	"github.com/ncont/ncont/gobind"
+)
+
+const (
+	cgoCalls  = 200_000
+	benchSize = 1 << 20
+)
+
+func measureStacks() {
+	plain, recovering := newStack(), newStack(gobind.RecoverOverflow())
+	compare("Go: CallInStackC / empty cgo call", emptyCallsOn(plain), emptyCgoCalls, 1.5)
+	compare("Go: the same with RecoverOverflow", emptyCallsOn(recovering), emptyCgoCalls, 1.5)
+	compare("Go: with a Go pointer / cgo call with one", func() int64 {
+		count := new(int64)
+		for range cgoCalls {
+			check(gobind.CallInStackC(plain, C.count_call, unsafe.Pointer(count)))
+		}
+		return *count
+	}, func() int64 {
+		count := new(int64)
+		for range cgoCalls {
+			C.count_call(unsafe.Pointer(count))
+		}
+		return *count
+	}, 0)
+
+	report("Go: CallInStack", microseconds(2000, 0, func() error { return gobind.CallInStack(plain, func() {}) }), "µs", 10)
+	report("Go: CallInStack after a pause", microseconds(100, time.Millisecond, func() error {
+		return gobind.CallInStack(plain, func() {})
+	}), "µs", 0)
+	pool, err := gobind.NewStackPool(1, 64*benchSize)
+	check(err)
+	report("Go: StackPool.Call", microseconds(2000, 0, func() error { return pool.Call(context.Background(), func() {}) }), "µs", 0)
+	check(pool.Close())
+	check(plain.Close())
+	check(recovering.Close())
+}
+
+func newStack(opts ...gobind.StackOption) *gobind.Stack {
+	s, err := gobind.NewStack(benchSize, opts...)
+	check(err)
+	return s
+}
+
+func emptyCgoCalls() int64 {
+	for range cgoCalls {
+		C.nothing()
+	}
+	return cgoCalls
+}
+
+func emptyCallsOn(s *gobind.Stack) contender {
+	return func() int64 {
+		fn := unsafe.Pointer(C.ignore)
+		for range cgoCalls {
+			check(gobind.CallInStackC(s, fn, nil))
+		}
+		return cgoCalls
+	}
+}
+
+// microseconds measures the mean time of a call, without the pause before each.
+func microseconds(calls int, pause time.Duration, call func() error) func() float64 {
+	return func() float64 {
+		var total time.Duration
+		for range calls {
+			time.Sleep(pause)
+			start := time.Now()
+			check(call())
+			total += time.Since(start)
+		}
+		return total.Seconds() * 1e6 / float64(calls)
+	}
+}
