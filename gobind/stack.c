@@ -33,19 +33,27 @@ static enum activation_kind kind_of_call(bool recovers) {
 }
 
 struct made_stack ncont_go_stack_create(struct stack_settings settings) {
-    struct made_stack made;
-    made.verdict = verdict_of(ncont_stack_create(&made.stack, settings.size));
-    if (made.stack)
-        apply_settings(made.stack, &settings);
-    return made;
+    struct direct_stack *direct = calloc(1, sizeof *direct);
+    ncont_status status = direct ? ncont_stack_create(&direct->stack, settings.size)
+                                 : NCONT_ERROR(NCONT_ENOMEM, "no memory for a stack");
+    if (status != NCONT_OK) {
+        free(direct);
+        return (struct made_stack){verdict_of(status), NULL};
+    }
+    apply_settings(direct->stack, &settings);
+    direct->recovers = settings.recovers;
+    return (struct made_stack){verdict_of(status), direct};
 }
 
-ncont_status ncont_go_stack_call(uintptr_t stack, bool recovers, uintptr_t fn, void *arg) {
-    ncont_status status = ncont__overflow_prepare();
-    if (status != NCONT_OK)
-        return status;
-    return ncont__stack_run((ncont_stack *)stack, kind_of_call(recovers), (void (*)(void *))fn,
-                            arg);
+void ncont_go_stack_destroy(struct direct_stack *direct) {
+    ncont_stack_destroy(direct->stack);
+    free(direct);
+}
+
+void ncont_go_stack_call(uintptr_t direct_stack, uintptr_t fn, void *arg) {
+    struct direct_stack *direct = (struct direct_stack *)direct_stack;
+    direct->status =
+        ncont__stack_run(direct->stack, kind_of_call(direct->recovers), (void (*)(void *))fn, arg);
 }
 
 struct host {

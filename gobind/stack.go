@@ -32,12 +32,14 @@ const (
 
 // stackMemory is apart from its Stack so that a cleanup can free it. Each part is made on first use.
 type stackMemory struct {
-	direct *C.ncont_stack // for CallInStackC
-	host   *host          // for CallInStack
+	direct *C.struct_direct_stack // for CallInStackC
+	host   *host                  // for CallInStack
 }
 
 func (m *stackMemory) free() {
-	C.ncont_stack_destroy(m.direct)
+	if m.direct != nil {
+		C.ncont_go_stack_destroy(m.direct)
+	}
 	if m.host != nil {
 		m.host.stop()
 	}
@@ -163,7 +165,7 @@ func (s *Stack) Trim() error {
 
 func (s *Stack) trimDirect(keep int) {
 	if s.memory.direct != nil {
-		C.ncont_stack_trim(s.memory.direct, C.size_t(keep))
+		C.ncont_stack_trim(s.memory.direct.stack, C.size_t(keep))
 	}
 }
 
@@ -175,7 +177,7 @@ func (s *Stack) Peak() (int, error) {
 	defer s.unclaim()
 	var peak C.size_t
 	if s.memory.direct != nil {
-		peak = C.ncont_stack_peak(s.memory.direct)
+		peak = C.ncont_stack_peak(s.memory.direct.stack)
 	}
 	if h := s.memory.host; h != nil && h.isReady {
 		peak = max(peak, C.ncont_go_host_peak(h.c))
@@ -229,8 +231,9 @@ func CallInStackC(s *Stack, fn, arg unsafe.Pointer) error {
 			return err
 		}
 	}
-	direct := C.uintptr_t(uintptr(unsafe.Pointer(s.memory.direct)))
-	switch C.ncont_go_stack_call(direct, C.bool(s.options.recovers), C.uintptr_t(uintptr(fn)), arg) {
+	direct := s.memory.direct
+	C.ncont_go_stack_call(C.uintptr_t(uintptr(unsafe.Pointer(direct))), C.uintptr_t(uintptr(fn)), arg)
+	switch direct.status {
 	case C.NCONT_OK:
 		return nil
 	case C.NCONT_EOVERFLOW:
@@ -241,6 +244,6 @@ func CallInStackC(s *Stack, fn, arg unsafe.Pointer) error {
 
 func (s *Stack) makeDirect() error {
 	made := C.ncont_go_stack_create(s.options.settings())
-	s.memory.direct = made.stack
+	s.memory.direct = made.direct
 	return verdictError(made.verdict)
 }

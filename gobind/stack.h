@@ -18,15 +18,23 @@ void ncont_go_call(uintptr_t fn, uintptr_t arg);
 
 /* For CallInStackC */
 
+struct direct_stack {
+    ncont_stack *stack;
+    bool recovers;
+    /* NCONT_OK, NCONT_EOVERFLOW, or NCONT_ENOMEM if the thread cannot be made to handle a fault. */
+    ncont_status status;
+};
+
 struct made_stack {
     struct verdict verdict;
-    ncont_stack *stack;
+    struct direct_stack *direct;
 };
 
 struct made_stack ncont_go_stack_create(struct stack_settings settings);
+void ncont_go_stack_destroy(struct direct_stack *direct);
 
-/* NCONT_OK, NCONT_EOVERFLOW, or NCONT_ENOMEM if the thread cannot be made to handle a fault. */
-ncont_status ncont_go_stack_call(uintptr_t stack, bool recovers, uintptr_t fn, void *arg);
+/* Sets the status. A result would cost a tenth of the call, since cgo must find where it goes. */
+void ncont_go_stack_call(uintptr_t direct_stack, uintptr_t fn, void *arg);
 
 /* For CallInStack. The thread calls ncontHostStarted, which calls ncont_go_host_enter, which calls
    ncontHostServe on the large stack. */

@@ -131,14 +131,15 @@ static bool handle_fault(struct fault *fault, const char *address) {
     return false;
 }
 
+NCONT_THREAD_LOCAL bool ncont__thread_is_prepared NCONT_INITIAL_EXEC;
+
 NCONT_NOINLINE ncont_status ncont__overflow_prepare(void) {
-    static NCONT_THREAD_LOCAL bool is_prepared NCONT_INITIAL_EXEC;
-    if (NCONT_THIS_THREAD(is_prepared))
+    if (NCONT_THIS_THREAD(ncont__thread_is_prepared))
         return NCONT_OK;
     ncont_status status = ncont__faults_catch(handle_fault);
     if (status == NCONT_OK)
         status = ncont__faults_prepare_thread();
-    NCONT_THIS_THREAD(is_prepared) = status == NCONT_OK;
+    NCONT_THIS_THREAD(ncont__thread_is_prepared) = status == NCONT_OK;
     return status;
 }
 

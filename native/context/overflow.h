@@ -32,6 +32,13 @@ void ncont__recovery_rearm(struct recovery *recovery);
  */
 ncont_status ncont__overflow_prepare(void);
 
+NCONT_HIDDEN extern NCONT_THREAD_LOCAL bool ncont__thread_is_prepared NCONT_INITIAL_EXEC;
+
+/* ncont__overflow_prepare with no call, under the rule of ncont__activation_on_entry. */
+static NCONT_ALWAYS_INLINE ncont_status ncont__overflow_prepare_on_entry(void) {
+    return NCONT_THIS_THREAD(ncont__thread_is_prepared) ? NCONT_OK : ncont__overflow_prepare();
+}
+
 void ncont__overflow_set_error(const ncont_stack *stack);
 
 NCONT_HIDDEN extern atomic_bool ncont__reporting_overflows;

@@ -18,12 +18,34 @@ struct stack_call {
     struct activation *owner;
 };
 
-static struct context *stack_call_main(void *self) {
+static inline struct context *stack_call_main(void *self) {
     struct stack_call *call = self;
     call->recovery.boundary = __builtin_frame_address(0);
     ncont__stack_fence(&call->recovery.activation.stack->memory);
     call->fn(call->arg);
     return &call->caller;
+}
+
+#if NCONT_BACKEND_HAS_FRAMES
+static struct frame *stack_call_directly(void *self) {
+    return stack_call_main(self)->backend.frame;
+}
+#endif
+
+/* With no tool to tell and no backend between, it saves three calls of ncont__context_enter's. */
+static NCONT_ALWAYS_INLINE void stack_call_enter(struct stack_call *call, ncont_stack *stack) {
+#if NCONT_BACKEND_HAS_FRAMES
+    if (!ncont__tools_present()) {
+        ncont__overflow_watch_thread();
+        call->caller.favor = NULL;
+        ncont__arch_enter(&call->caller.backend.frame, ncont__stack_entrance(&stack->memory),
+                          stack_call_directly, call);
+        if (NCONT_UNLIKELY(call->caller.favor))
+            ncont__context_do_favors(&call->caller);
+        return;
+    }
+#endif
+    ncont__context_enter(&call->caller, &call->callee, stack, stack_call_main, call);
 }
 
 static NCONT_NORETURN void stack_call_leave(struct stack_call *call) {
@@ -43,16 +65,20 @@ static NCONT_NOINLINE void finish_abandoned_call(const struct stack_call *call) 
     call->again(call->owner);
 }
 
-static ncont_status stack_call_run(ncont_stack *stack, enum activation_kind kind, bool is_pooled,
-                                   void (*fn)(void *), void *arg) {
+/* Only into functions that are never inlined, since it reaches its thread's chain directly. */
+static NCONT_ALWAYS_INLINE ncont_status stack_call_run(ncont_stack *stack,
+                                                       enum activation_kind kind, bool is_pooled,
+                                                       void (*fn)(void *), void *arg) {
     struct stack_call call; /* not cleared: a context can be kilobytes */
     call.fn = fn;
     call.arg = arg;
     call.is_pooled = is_pooled;
     call.again = NULL;
     ncont__recovery_init(&call.recovery, stack_call_overflowed);
-    ncont__stack_activation_push(&call.recovery.activation, kind, stack, &call.caller);
-    ncont__context_enter(&call.caller, &call.callee, stack, stack_call_main, &call);
+    call.recovery.activation = (struct stack_activation){
+        {kind, ncont__activation_on_entry()}, stack, &call.caller, __builtin_frame_address(0)};
+    NCONT_THIS_THREAD(ncont__activation) = &call.recovery.activation.link;
+    stack_call_enter(&call, stack);
     ncont__activation_pop(&call.recovery.activation.link);
     ncont__context_drop(&call.callee);
     if (NCONT_UNLIKELY(call.recovery.reserve_is_open))
@@ -62,9 +88,10 @@ static ncont_status stack_call_run(ncont_stack *stack, enum activation_kind kind
     return call.recovery.overflowed ? NCONT_EOVERFLOW : NCONT_OK;
 }
 
-ncont_status ncont__stack_run(ncont_stack *stack, enum activation_kind kind, void (*fn)(void *),
-                              void *arg) {
-    return stack_call_run(stack, kind, false, fn, arg);
+NCONT_NOINLINE ncont_status ncont__stack_run(ncont_stack *stack, enum activation_kind kind,
+                                             void (*fn)(void *), void *arg) {
+    ncont_status status = ncont__overflow_prepare_on_entry();
+    return status == NCONT_OK ? stack_call_run(stack, kind, false, fn, arg) : status;
 }
 
 void ncont__stack_calls_abandon(struct activation *owner, void (*again)(struct activation *)) {
@@ -81,9 +108,9 @@ void ncont__stack_calls_abandon(struct activation *owner, void (*again)(struct a
         }
 }
 
-static ncont_status claim_and_call(ncont_stack *stack, enum activation_kind kind,
-                                   void (*fn)(void *), void *arg, const char *name) {
-    ncont__overflow_now_or_never(ncont__activation_top());
+static NCONT_NOINLINE ncont_status claim_and_call(ncont_stack *stack, enum activation_kind kind,
+                                                  void (*fn)(void *), void *arg, const char *name) {
+    ncont__overflow_now_or_never(ncont__activation_on_entry());
     if (!stack || !fn || !ncont__stack_claim(stack))
         return ncont__stack_refuse(fn ? stack : NULL, name);
     ncont_status status = stack_call_run(stack, kind, false, fn, arg);
@@ -105,7 +132,7 @@ ncont_status ncont_stack_try(ncont_stack *stack, void (*fn)(void *), void *arg) 
 /* Not inlined, so that the levels of a recursion that need no new stack have small frames. */
 static NCONT_NOINLINE ncont_status call_on_segment(size_t margin, size_t size, void (*fn)(void *),
                                                    void *arg) {
-    ncont__overflow_now_or_never(ncont__activation_top());
+    ncont__overflow_now_or_never(ncont__activation_on_entry());
     size = size ? size : DEFAULT_SEGMENT_SIZE;
     ncont_stack *segment;
     ncont_status status =

@@ -38,8 +38,8 @@ static inline struct stack_activation *ncont__stack_activation_of(struct activat
     return has_stack ? (struct stack_activation *)activation : NULL;
 }
 
-/* Runs fn on a stack that the caller keeps others off. kind is ACTIVATION_STACK_CALL, or after
-   ncont__overflow_prepare ACTIVATION_TRY. Returns NCONT_OK or NCONT_EOVERFLOW, with no text. */
+/* Runs fn on a stack that the caller keeps others off. kind is ACTIVATION_STACK_CALL or
+   ACTIVATION_TRY. Returns an error of ncont__overflow_prepare, or NCONT_EOVERFLOW with no text. */
 ncont_status ncont__stack_run(ncont_stack *stack, enum activation_kind kind, void (*fn)(void *),
                               void *arg);
 
