@@ -133,11 +133,10 @@ END \name
 TRAMPOLINE ncont__buffer_forward, 1
 TRAMPOLINE ncont__buffer_call, 0
 
-/* With the activation's parent set, and r11 the offset of the thread's chain. Leaves that offset in
-   rcx. The two words lie in the red zone. */
+/* With the activation filled in, and r11 the offset of the thread's chain. Leaves that offset in
+   rcx. Unless it forwards, r9 is the buffer's top. The two words lie in the red zone. */
 .macro CALL_WITH_ACTIVATION forwards
     PUSH_RBP
-    movl $BUFFER_KIND, BUFFER_ACTIVATION + BUFFER_ACTIVATION_KIND(%r10)
     mov %rbp, BUFFER_CALLER_STACK(%r10)
     .if \forwards
     add $BUFFER_ACTIVATION, %r10
@@ -147,27 +146,38 @@ TRAMPOLINE ncont__buffer_call, 0
     lea BUFFER_ACTIVATION(%r10), %rax
     mov %rax, %fs:(%r11)
     .endif
-    PLACE_ARGUMENTS \forwards
+    .if \forwards
+    PLACE_ARGUMENTS 1
     mov %r11, %rsp
+    .else
+    mov %r9, %rsp
+    .endif
     CALL_FN \forwards, 7, movq ncont__activation@gottpoff(%rip), %rcx
 .endm
 
 /* Pushes and pops the activation with no call to C. It leaves the call to the general trampoline
    unless the chain is short and has no buffer in it. */
 .macro FAST_TRAMPOLINE name, general, forwards
+    .text
     .p2align 6
 FUNCTION \name
     .if !\forwards
     mov %r9, %r10
     .endif
+    .if \forwards
     mov BUFFER_TOP(%r10), %r11
+    .else
+    mov BUFFER_TOP(%r10), %r9
+    mov %r9, %r11
+    .endif
     sub %rsp, %r11
     cmp BUFFER_ROOM(%r10), %r11
     jb .Linside_\name
     mov ncont__activation@gottpoff(%rip), %r11
     cmpq $0, %fs:(%r11)
     jne .Lnested_\name
-    movq $0, BUFFER_ACTIVATION + BUFFER_ACTIVATION_PARENT(%r10)
+    movaps .Loutermost_activation(%rip), %xmm8 /* one store, since stores set the pace here */
+    movups %xmm8, BUFFER_ACTIVATION(%r10)
     CALL_WITH_ACTIVATION \forwards
     movq $0, %fs:(%rcx)
     POP_RBP
@@ -189,7 +199,8 @@ FUNCTION \name
     jz 4f
     .endr
     jmp .Lwith_record_\general
-4:  mov ncont__activation@gottpoff(%rip), %r11
+4:  movl $BUFFER_KIND, BUFFER_ACTIVATION + BUFFER_ACTIVATION_KIND(%r10)
+    mov ncont__activation@gottpoff(%rip), %r11
     CALL_WITH_ACTIVATION \forwards
     mov %fs:(%rcx), %rsi
     mov BUFFER_ACTIVATION_PARENT(%rsi), %rsi
@@ -198,6 +209,11 @@ FUNCTION \name
     ret
 END \name
 .endm
+
+    .section .rodata
+    .p2align 4
+.Loutermost_activation:
+    .quad BUFFER_KIND, 0
 
 FAST_TRAMPOLINE ncont__buffer_forward_fast, ncont__buffer_forward, 1
 FAST_TRAMPOLINE ncont__buffer_call_fast, ncont__buffer_call, 0

@@ -82,12 +82,22 @@ NCONT_INLINE_ void ncont_buffer_call_prepare_(struct ncont_buffer_call_ *call, v
         __builtin_unreachable();
     }
     size_t room = size - ((low + size) & (area.alignment - 1));
+#if defined(__x86_64__) && defined(__SSE2__) && defined(__cplusplus)
+    /* The same in two stores and not four, since stores set the pace of a short call. The forwarder
+       that C uses would wait longer to read them back. */
+    typedef uint64_t two_words __attribute__((vector_size(16), aligned(8), may_alias));
+    const two_words first = {(uintptr_t)fn, low + room};
+    const two_words second = {room, (uint32_t)arguments | (uint64_t)safe << 32};
+    ((two_words *)call)[0] = first;
+    ((two_words *)call)[1] = second;
+#else
     call->fn = fn;
     call->top = (char *)buffer + room;
     call->room = room;
     call->arguments = (uint32_t)arguments;
     call->safe = (uint16_t)safe;
     call->unfinished = 0;
+#endif
 }
 
 #ifdef __cplusplus
