@@ -70,7 +70,15 @@ void ncont__overflow_returned(void) {
     report_overflow(&recovery->activation, "its guard is missing");
 }
 
+/* The abandoned code may have had values on the x87 stack, which must be empty between calls. */
+static void drop_calculation(void) {
+#if defined(__i386__) || defined(__x86_64__)
+    __asm__ volatile("emms");
+#endif
+}
+
 static void land_after_overflow(void) {
+    drop_calculation();
     struct recovery *recovery = (struct recovery *)ncont__activation_top();
     ncont__frames_forget(recovery->boundary);
     recovery->call_has_returned = false;

@@ -12,6 +12,9 @@
 /* For the unwinder, and for the handlers that this one calls. */
 #define SIGNAL_STACK_SIZE (128 * NCONT_KIB)
 
+/* With the registers of AMX, a frame takes 11 KiB. */
+#define MAX_SIGNAL_FRAME (16 * NCONT_KIB)
+
 static bool (*_Atomic fault_handler)(struct fault *, const char *);
 static struct sigaction previous_action;
 static atomic_bool previous_is_spent; /* it had SA_RESETHAND, and has been called */
@@ -37,10 +40,16 @@ static void pass_fault_on(int number, siginfo_t *info, void *context) {
 #ifdef __x86_64__
 __attribute__((force_align_arg_pointer)) /* qemu 7 enters a handler with its stack misaligned */
 #endif
-static void on_segv(int number, siginfo_t *info, void *context) {
+static void
+on_segv(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
-    struct fault fault = {context};
-    bool handled = info->si_code > 0 && fault_handler(&fault, info->si_addr);
+    struct fault fault = {context, false};
+    const char *address = info->si_addr;
+    if (info->si_code == SI_KERNEL && !FAULT_IS_GENERAL_PROTECTION(&fault)) {
+        fault.lost_a_signal = true; /* which comes with no address */
+        address = (const char *)(uintptr_t)FAULT_SP(&fault) - MAX_SIGNAL_FRAME;
+    }
+    bool handled = info->si_code > 0 && fault_handler(&fault, address);
     errno = saved_errno;
     if (!handled)
         pass_fault_on(number, info, context);

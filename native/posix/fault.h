@@ -8,6 +8,7 @@
 
 struct fault {
     ucontext_t *context;
+    bool lost_a_signal; /* the kernel found no room for its frame */
 };
 
 #if defined(__x86_64__)
@@ -23,6 +24,12 @@ struct fault {
 #define FAULT_SP(fault) ((fault)->context->uc_mcontext.sp)
 #define FAULT_FP(fault) ((fault)->context->uc_mcontext.regs[29])
 #define FAULT_LINK(fault) ((fault)->context->uc_mcontext.regs[30])
+#endif
+
+#ifdef __aarch64__
+#define FAULT_IS_GENERAL_PROTECTION(fault) false
+#else
+#define FAULT_IS_GENERAL_PROTECTION(fault) ((fault)->context->uc_mcontext.gregs[REG_TRAPNO] == 13)
 #endif
 
 #define FAULT_SET(register, value) ((register) = (__typeof__(register))(uintptr_t)(value))

@@ -117,6 +117,8 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *self
 
 struct fault_frames ncont__fault_frames(struct fault *fault, const char *boundary,
                                         struct code_range go_code) {
+    if (fault->lost_a_signal)
+        return (struct fault_frames){.obstacle = "a signal found no room on it, and is lost"};
     if (ncont__range_holds(go_code, (uintptr_t)FAULT_PC(fault)))
         return (struct fault_frames){.obstacle = "it struck in Go's own code"};
     if (allocator_is_in_program && !__sanitizer_print_stack_trace)

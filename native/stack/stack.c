@@ -2,6 +2,7 @@
 #include "stack.h"
 
 #include "../base/error.h"
+#include "../context/overflow.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,7 @@ ncont_status ncont__stack_refuse(const ncont_stack *stack, const char *call) {
 }
 
 ncont_status ncont_stack_trim(ncont_stack *stack, size_t keep) {
+    ncont__overflow_now_or_never(ncont__activation_top());
     if (!stack || !ncont__stack_claim(stack))
         return ncont__stack_refuse(stack, __func__);
     if (keep < ncont__stack_span(stack))

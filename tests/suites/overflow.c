@@ -198,3 +198,40 @@ ABORT_TEST(the_reporter_knows_search_stacks, "stack overflow: in a search, the s
     /* With a time limit, the worker has a new thread. */
     test_search(test_overflow, NULL, &(ncont_search_options){.stack_size = MIB, .max_seconds = 60});
 }
+
+/* x86 has eight floating-point registers that form a stack, and must be empty between calls. */
+#if defined(__i386__) || defined(__x86_64__)
+
+static void overflow_in_mid_calculation(void *arg) {
+    __asm__ volatile("fld1; fld1; fld1");
+    test_overflow(arg);
+}
+
+TEST(an_overflow_leaves_no_half_finished_calculation) {
+    ncont_stack *stack = test_stack(32 * KIB);
+    for (int i = 0; i < 3; i++)
+        CHECK_EQ(ncont_stack_try(stack, overflow_in_mid_calculation, NULL), NCONT_EOVERFLOW);
+    volatile long double half = 0.5L;
+    CHECK(half + half == 1);
+    ncont_stack_destroy(stack);
+}
+
+#endif
+
+static void trim_at_every_level(void *other) {
+    CHECK_OK(ncont_stack_trim(other, 0));
+    test_call_lower(16, trim_at_every_level, other);
+}
+
+static void lower_and_trim_at_every_level(void *other) {
+    static size_t offset;
+    test_call_lower(offset += 16, trim_at_every_level, other);
+}
+
+TEST(an_overflow_never_interrupts_a_trim) {
+    ncont_stack *stack = test_stack(32 * KIB), *other = test_stack(64 * KIB);
+    for (int i = 0; i < 16; i++)
+        CHECK_EQ(ncont_stack_try(stack, lower_and_trim_at_every_level, other), NCONT_EOVERFLOW);
+    ncont_stack_destroy(stack);
+    ncont_stack_destroy(other);
+}

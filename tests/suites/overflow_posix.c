@@ -1,9 +1,11 @@
 /* Overflows inside the C library, and the limits of Linux. */
 #include "stacks.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <unwind.h>
 
 static void print_at_every_level(void *file) {
@@ -26,6 +28,37 @@ TEST(a_call_into_the_c_library_finishes_before_the_try_ends) {
     }
     fclose(file);
     ncont_stack_destroy(stack);
+}
+
+static void ignore_signal(int number) {
+    (void)number;
+}
+
+static void signal_self(void *process) {
+    kill(*(pid_t *)process, SIGUSR1);
+}
+
+static void take_signal_with_no_room(void *arg) {
+    (void)arg;
+    pid_t process = getpid();
+    signal_self(&process); /* binds the call */
+    test_call_lower(ncont_stack_remaining() - 400, signal_self, &process);
+}
+
+static void try_signal_with_no_room(void) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore_signal}, NULL);
+    ncont_stack_try(test_stack(64 * KIB), take_signal_with_no_room, NULL);
+}
+
+TEST(a_signal_that_does_not_fit_is_named) {
+    if (test_scale(false, true)) {
+        test_skip("a sanitizer or an emulator delivers signals in its own way");
+        return;
+    }
+    char errors[256];
+    CHECK(!test_run_child(&(struct test_case){.run = try_signal_with_no_room}, errors,
+                          sizeof errors));
+    CHECK_CONTAINS(errors, "of 65536 bytes is full; cannot recover, since a signal");
 }
 
 TEST(many_stacks_are_all_guarded_or_fail_cleanly) {
