@@ -61,12 +61,14 @@ struct host {
     struct stack_thread thread;
     ncont_stack stack;
     bool recovers;
+    bool owes_a_panic;
     uintptr_t handle;
 };
 
 /* Runs in place of the abandoned C frames. The panic unwinds the Go frames above them. */
 static void host_overflowed(struct recovery *recovery) {
-    const struct host *host = (struct host *)recovery;
+    struct host *host = (struct host *)recovery;
+    host->owes_a_panic = true;
     if ((char *)__builtin_frame_address(0) > host->stack.memory.low + GO_RUNTIME_ROOM)
         ncont__recovery_rearm(recovery);
     ncontHostOverflowed(host->handle);
@@ -81,7 +83,7 @@ struct made_host ncont_go_host_start(struct stack_settings settings, uintptr_t h
     struct host *host = calloc(1, sizeof *host);
     if (!host)
         return (struct made_host){verdict_of(NCONT_ERROR(NCONT_ENOMEM, "no memory for a stack")),
-                                  NULL};
+                                  NULL, NULL};
     apply_settings(&host->stack, &settings);
     ncont__recovery_init(&host->recovery, host_overflowed);
     host->recovery.go_code = (struct code_range){go_code, go_code_size};
@@ -90,9 +92,9 @@ struct made_host ncont_go_host_start(struct stack_settings settings, uintptr_t h
     ncont_status status = ncont__stack_thread_start(
         &host->thread, ncont__max(settings.size, GO_RUNTIME_ROOM), host_main, host);
     if (status == NCONT_OK)
-        return (struct made_host){verdict_of(status), host};
+        return (struct made_host){verdict_of(status), host, &host->owes_a_panic};
     free(host);
-    return (struct made_host){verdict_of(status), NULL};
+    return (struct made_host){verdict_of(status), NULL, NULL};
 }
 
 void ncont_go_host_join(struct host *host) {

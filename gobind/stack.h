@@ -44,6 +44,7 @@ struct host;
 struct made_host {
     struct verdict verdict;
     struct host *host;
+    bool *owes_a_panic; /* from an overflow until ncontHostOverflowed has begun */
 };
 
 struct made_host ncont_go_host_start(struct stack_settings settings, uintptr_t handle,

@@ -396,6 +396,11 @@ var stackCases = map[string]struct {
 		t.Helper()
 		must(t, descents["CallInStackC"](s, endless))
 	}, `ncont: stack overflow: the stack "parser" of 1048576 bytes is full`},
+	"overflow with nocallback": {func(t *testing.T, _ *gobind.Stack) {
+		t.Helper()
+		s := openStack(t, mebibyte, gobind.RecoverOverflow())
+		t.Error(recovered(func() { _ = gobind.CallInStack(s, func() { cstacks.DescendWithNoCallback(endless) }) }))
+	}, "is full; cannot recover, since the C function is marked nocallback"},
 	"callback panics": {func(t *testing.T, s *gobind.Stack) {
 		t.Helper()
 		handle := cgo.NewHandle(func() { panic("boom") })

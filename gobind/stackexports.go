@@ -33,6 +33,7 @@ func ncontHostServe(handle C.uintptr_t) {
 //export ncontHostOverflowed
 func ncontHostOverflowed(handle C.uintptr_t) {
 	h := hostOf(handle)
+	*h.owesPanic = false
 	h.overflow = h.options.overflowError()
 	panic(h.overflow)
 }

@@ -4,7 +4,9 @@ package gobind
 import "C"
 
 import (
+	"fmt"
 	"math"
+	"os"
 	"reflect"
 	"runtime"
 	"runtime/cgo"
@@ -17,14 +19,15 @@ import (
 // A host is a thread that C made, with a large stack. It stays in one callback, whose goroutine
 // runs the functions of CallInStack; a cgo call runs on the stack of its goroutine's thread.
 type host struct {
-	c        *C.struct_host
-	handle   cgo.Handle
-	options  stackOptions
-	started  chan error
-	requests mailbox[request] // closed to stop it
-	endings  mailbox[ending]
-	stopped  chan bool // true if the thread can be joined
-	mayPoll  bool
+	c         *C.struct_host
+	owesPanic *C.bool
+	handle    cgo.Handle
+	options   stackOptions
+	started   chan error
+	requests  mailbox[request] // closed to stop it
+	endings   mailbox[ending]
+	stopped   chan bool // true if the thread can be joined
+	mayPoll   bool
 
 	// The Stack's claim guards these:
 	isReady  bool
@@ -85,7 +88,7 @@ func startHost(options stackOptions) (*host, error) {
 		h.handle.Delete()
 		return nil, err
 	}
-	h.c = made.host
+	h.c, h.owesPanic = made.host, made.owes_a_panic
 	return h, nil
 }
 
@@ -175,6 +178,10 @@ func (h *host) serve() {
 func (h *host) run(r request) {
 	o := ending{exited: true}
 	defer func() {
+		if *h.owesPanic { // Go refused the callback, and has not put the thread back in order
+			fmt.Fprintf(os.Stderr, "ncont: stack overflow: %v is full; cannot recover, since the C function is marked nocallback\n", h.options)
+			os.Exit(2)
+		}
 		if h.overflow != nil || r.keep != math.MaxInt {
 			C.ncont_go_host_tidy(h.self, C.size_t(r.keep))
 		}

@@ -44,6 +44,10 @@ void cstacks_descend_allocating(void *bytes) {
     descend_from_here(*(size_t *)bytes, true, 0);
 }
 
+void cstacks_descend_with_no_callback(size_t bytes) {
+    cstacks_descend(&bytes);
+}
+
 void cstacks_descend_and_call(size_t bytes, uintptr_t handle) {
     descend_from_here(bytes, false, handle);
 }

@@ -2,6 +2,7 @@
 package cstacks
 
 // #cgo CFLAGS: -I${SRCDIR}/../../../native/include
+// #cgo nocallback cstacks_descend_with_no_callback
 // #include "cstacks.h"
 import "C"
 
@@ -23,6 +24,9 @@ var (
 
 // Descend uses this much stack in a cgo call.
 func Descend(bytes uintptr) { C.cstacks_descend(unsafe.Pointer(&bytes)) }
+
+// DescendWithNoCallback promises cgo that the C code will not call Go.
+func DescendWithNoCallback(bytes uintptr) { C.cstacks_descend_with_no_callback(C.size_t(bytes)) }
 
 // DescendAllocating also calls malloc at each level.
 func DescendAllocating(bytes uintptr) { C.cstacks_descend_allocating(unsafe.Pointer(&bytes)) }
