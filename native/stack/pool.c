@@ -2,6 +2,7 @@
 #include "stack.h"
 
 #include "../base/thread_local.h"
+#include "../context/overflow.h"
 
 #include <string.h>
 
@@ -119,13 +120,15 @@ NCONT_NOINLINE void ncont__pool_put(ncont_stack *stack, stack_destructor *destro
     spare->destroy = destroy;
 }
 
-ncont_status ncont_stack_acquire(ncont_stack **stack, size_t size) {
+NCONT_NOINLINE ncont_status ncont_stack_acquire(ncont_stack **stack, size_t size) {
+    ncont__overflow_now_or_never(ncont__activation_on_entry());
     if (stack && (*stack = ncont__pool_take(size, ncont_stack_destroy)))
         return NCONT_OK;
     return ncont_stack_create(stack, size);
 }
 
-void ncont_stack_release(ncont_stack *stack) {
+NCONT_NOINLINE void ncont_stack_release(ncont_stack *stack) {
+    ncont__overflow_now_or_never(ncont__activation_on_entry());
     if (!stack)
         return;
     ncont__stack_check_idle(stack, __func__);
