@@ -31,7 +31,7 @@ bool test_is_mapped(const char *address) {
 
 __attribute__((noinline)) static void descend_to(uintptr_t floor) {
     volatile char frame[400];
-    frame[0] = frame[sizeof frame - 1] = 1;
+    frame[0] = frame[floor % sizeof frame] = 1; /* by constants, clang keeps just those elements */
     if ((uintptr_t)__builtin_frame_address(0) > floor)
         descend_to(floor);
     frame[0]++;
@@ -45,6 +45,17 @@ void test_overflow(void *unused) {
     (void)unused;
     static volatile uintptr_t never;
     descend_to(never);
+}
+
+#ifdef __ELF__
+__attribute__((weak)) void __lsan_disable(void); /* NOLINT(bugprone-reserved-identifier) */
+#endif
+
+void test_leak_from_here_on(void) {
+#ifdef __ELF__
+    if (__lsan_disable)
+        __lsan_disable();
+#endif
 }
 
 __attribute__((noinline)) void test_call_lower(size_t bytes, void (*fn)(void *), void *arg) {

@@ -19,6 +19,9 @@ bool test_is_mapped(const char *address);
 void test_use_stack(void *bytes);
 void test_overflow(void *unused);
 
+/* Tells LeakSanitizer to ignore what this thread allocates, as abandoned frames lose it. */
+void test_leak_from_here_on(void);
+
 /* Calls fn(arg) with the stack pointer lower by about this many bytes. */
 void test_call_lower(size_t bytes, void (*fn)(void *), void *arg);
 

@@ -94,18 +94,18 @@ TEST(an_endless_chain_of_choices_ends_with_an_error) {
                         "stack of 65536 bytes");
         }
     size_t width = 2;
-    CHECK_ERROR(test_search_status(endless_recursion, &width,
-                                   &(ncont_search_options){.memory_limit = 4 << 20}),
-                NCONT_ELIMIT, "memory limit");
+    ncont_search_options options = {.memory_limit = (size_t)test_scale(4096, 256) << 10};
+    CHECK_ERROR(test_search_status(endless_recursion, &width, &options), NCONT_ELIMIT,
+                "memory limit");
 }
 
-static void __stdcall classic_endless_loop(void) {
+static void __stdcall classic_endless_recursion(void) {
     size_t width = 1;
-    endless_loop(&width);
+    endless_recursion(&width);
 }
 
-ABORT_TEST(run_amb_reports_an_endless_chain, "ncont: RunAmb: a branch needs more than") {
-    RunAmb(1, classic_endless_loop);
+ABORT_TEST(run_amb_reports_an_endless_chain, "ncont: RunAmb: the body has nearly filled its stack") {
+    RunAmb(1, classic_endless_recursion);
 }
 
 struct fickle {

@@ -120,15 +120,18 @@ TEST(a_body_recovers_between_choices) {
 #if !defined(_WIN32) || defined(_WIN64) /* x86 Windows has no unwind tables to show these frames   \
                                          */
 
+/* Not in the first two calls, which a sanitizer's qsort makes from its own code. */
 static int overflow_while_comparing(const void *a, const void *b) {
-    test_overflow(NULL);
-    return a < b;
+    static int calls;
+    if (calls++ >= 2)
+        test_overflow(NULL);
+    return *(const int *)a - *(const int *)b;
 }
 
 static void sort_and_overflow(void *arg) {
     (void)arg;
-    int numbers[] = {2, 1};
-    qsort(numbers, 2, sizeof *numbers, overflow_while_comparing);
+    int numbers[] = {2, 3, 1};
+    qsort(numbers, 3, sizeof *numbers, overflow_while_comparing);
 }
 
 ABORT_TEST(frames_of_the_c_library_are_never_abandoned,
@@ -162,6 +165,7 @@ static void lower_and_allocate(void *self) {
 
 static void overflow_while_allocating(void *stack) {
     static struct allocations allocations;
+    test_leak_from_here_on();
     for (allocations.offset = 0; allocations.offset < 320; allocations.offset += 16) {
         CHECK_EQ(ncont_stack_try(stack, lower_and_allocate, &allocations), NCONT_EOVERFLOW);
         CHECK(allocations.count > 10);

@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 struct descent {
     uintptr_t top;
     size_t bytes;
@@ -18,8 +22,14 @@ __attribute__((noinline)) static void descend(const struct descent *descent) {
     volatile char frame[200];
     frame[0] = frame[sizeof frame - 1] = 1;
     if (descent->allocates) {
+#ifdef __SANITIZE_ADDRESS__
+        __lsan_disable(); /* an overflow in malloc loses its block */
+#endif
         char *volatile block = malloc(3000);
         free(block);
+#ifdef __SANITIZE_ADDRESS__
+        __lsan_enable();
+#endif
     }
     if (descent->top - (uintptr_t)__builtin_frame_address(0) < descent->bytes)
         descend(descent);

@@ -8,9 +8,10 @@ cell_prepare() {
 }
 
 cell_test() {
-    local memcheck=(valgrind --quiet --fair-sched=yes --leak-check=full --error-exitcode=9)
+    # Children abort on purpose, and so leak.
+    local memcheck=(valgrind --quiet --fair-sched=yes --leak-check=full --child-silent-after-fork=yes)
     build_with gcc g++ '-O2 -g1' -DNCONT_TEST_LAUNCHER="$(IFS=';' && echo "${memcheck[*]}")"
-    c_tests
+    c_tests --exclude-regex handlers_posix # which writes to forbidden memory
     reports none 'total 138' "${memcheck[@]}"
     reports undefined-local uninitialised "${memcheck[@]}"
     reports heap-overflow 'Invalid write' "${memcheck[@]}"
