@@ -21,6 +21,9 @@ target_link_libraries(bench_shift PRIVATE measure)
 add_executable(bench_golomb c/golomb.c)
 target_link_libraries(bench_golomb PRIVATE measure)
 
+add_executable(bench_sched c/sched.c)
+target_link_libraries(bench_sched PRIVATE measure)
+
 if(NCONT_MPI)
   add_executable(bench_mpi c/mpi.c)
   target_link_libraries(bench_mpi PRIVATE measure ncont::mpi)

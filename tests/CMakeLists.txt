@@ -1,4 +1,4 @@
-add_library(harness OBJECT harness/harness.c harness/random_tree.c harness/stacks.c
+add_library(harness OBJECT harness/harness.c harness/random_tree.c harness/stacks.c harness/tasks.c
   harness/$<IF:$<BOOL:${WIN32}>,windows,posix>.c)
 target_include_directories(harness PUBLIC harness)
 target_compile_definitions(harness PUBLIC _GNU_SOURCE ${backend_macro}

@@ -39,6 +39,16 @@ line 36: the line is too long for a puzzle
 ${third}" sudoku ${puzzles}/bad.txt)
 add_example_test(sudoku_missing "sudoku: cannot read missing.txt: [^\r]*" sudoku missing.txt)
 
+add_example_test(primes "\
+one domain: 9592 primes in [0-9.]+ ms
+ten domains: 9592 primes in [0-9.]+ ms" primes)
+add_example_test(purchase "\
+careless: 2 sold, balance -40
+no crossing: 1 sold, balance 30
+both domains: 1 sold, balance 30" purchase)
+add_example_test(collector
+  "100000 objects made in a heap of 2000, [0-9]+ collections, no live object freed" collector 100000)
+
 # A classic program needs enums as wide as size_t.
 if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND NOT NCONT_HAS_NO_CXX_LIBRARY)
   add_executable(classic_quiz classic/quiz.cpp)

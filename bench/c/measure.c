@@ -49,6 +49,10 @@ void bench_compare(const char *name, contender ours, contender peer, int rounds,
             exit(1);
         }
     }
+    bench_print_comparison(name, our_best, peer_best, target);
+}
+
+void bench_print_comparison(const char *name, double our_best, double peer_best, double target) {
     printf("%-52s %9.3f ms %9.3f ms %6.2fx", name, our_best * 1e3, peer_best * 1e3,
            our_best / peer_best);
     print_verdict(our_best / peer_best, target);

@@ -21,6 +21,9 @@ double bench_seconds(void);
    peer's. A target of zero is none. */
 void bench_compare(const char *name, contender ours, contender peer, int rounds, double target);
 
+/* That line alone, from times in seconds. */
+void bench_print_comparison(const char *name, double our_best, double peer_best, double target);
+
 /* For a case with no peer. */
 void bench_report(const char *name, double value, const char *unit, double target);
 

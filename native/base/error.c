@@ -35,6 +35,14 @@ const char *ncont_strerror(ncont_status status) {
         return "cannot read or write a file";
     case NCONT_EFORMAT:
         return "not a usable checkpoint";
+    case NCONT_ECANCELED:
+        return "the task is cancelled";
+    case NCONT_ETIMEDOUT:
+        return "the deadline has passed";
+    case NCONT_ECLOSED:
+        return "the channel is closed";
+    case NCONT_ENOTFOUND:
+        return "not found";
     }
     return "unknown status";
 }

@@ -35,6 +35,10 @@ static const char *activation_name(enum activation_kind kind) {
         return "ncont_stack_try";
     case ACTIVATION_RESET:
         return "a reset";
+    case ACTIVATION_TASK:
+        return "a task";
+    case ACTIVATION_SECTION:
+        return "a domain call or a shield";
     case ACTIVATION_CALLBACK:
         return "a callback";
     case ACTIVATION_BUFFER:
@@ -49,4 +53,8 @@ void ncont__activation_refuse(enum activation_kind kind, const char *call) {
         ncont__abort(call, "must be called from %s", activation_name(kind));
     ncont__abort(call, "must be called from %s, not from %s", activation_name(kind),
                  activation_name(top->kind));
+}
+
+const char *ncont__activation_name(enum activation_kind kind) {
+    return activation_name(kind);
 }

@@ -15,6 +15,8 @@ enum activation_kind {
     ACTIVATION_CORO,
     ACTIVATION_STACK_CALL,
     ACTIVATION_TRY,     /* a stack call that recovers from an overflow */
+    ACTIVATION_TASK,    /* always the outermost */
+    ACTIVATION_SECTION, /* a domain call or a shield, which is known to allow waiting */
     ACTIVATION_CALLBACK /* user code that the library calls, which acts on nothing outside itself */
 };
 
@@ -48,6 +50,8 @@ static inline void ncont__activation_pop(const struct activation *activation) {
 
 /* The nearest activation of a kind, or null if there is none inside the nearest callback. */
 struct activation *ncont__activation_find(enum activation_kind kind);
+
+const char *ncont__activation_name(enum activation_kind kind);
 
 /* Aborts, naming the call and why it cannot reach an activation of this kind. */
 NCONT_NORETURN void ncont__activation_refuse(enum activation_kind kind, const char *call);

@@ -31,10 +31,10 @@ static NCONT_ALWAYS_INLINE void ncont__stack_activation_push(struct stack_activa
 
 /* Null for a kind that stays on its caller's stack. */
 static inline struct stack_activation *ncont__stack_activation_of(struct activation *activation) {
-    bool has_stack = activation->kind == ACTIVATION_SEARCH ||
-                     activation->kind == ACTIVATION_RESET || activation->kind == ACTIVATION_CORO ||
-                     activation->kind == ACTIVATION_STACK_CALL ||
-                     activation->kind == ACTIVATION_TRY;
+    bool has_stack =
+        activation->kind == ACTIVATION_SEARCH || activation->kind == ACTIVATION_RESET ||
+        activation->kind == ACTIVATION_CORO || activation->kind == ACTIVATION_TASK ||
+        activation->kind == ACTIVATION_STACK_CALL || activation->kind == ACTIVATION_TRY;
     return has_stack ? (struct stack_activation *)activation : NULL;
 }
 

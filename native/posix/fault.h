@@ -37,4 +37,7 @@ struct fault {
 /* Finds out where the system's code is, before any fault. */
 void ncont__frames_prepare(void);
 
+/* After that. True of all code in a static program, where the system's cannot be told apart. */
+bool ncont__may_be_system_code(uintptr_t pc);
+
 #endif

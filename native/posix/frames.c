@@ -57,15 +57,30 @@ static _Unwind_Reason_Code stop_at_once(struct _Unwind_Context *frame, void *unu
     return _URC_END_OF_STACK;
 }
 
-void ncont__frames_prepare(void) {
+static void find_system_code(void) {
     dl_iterate_phdr(note_module, NULL);
     _Unwind_Backtrace(stop_at_once, NULL); /* its first call takes a lock */
 }
 
-static bool is_system_frame(struct _Unwind_Context *frame, uintptr_t pc) {
+void ncont__frames_prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_system_code);
+}
+
+static bool is_in_system_module(uintptr_t pc) {
     for (size_t i = 0; i < system_range_count; i++)
         if (ncont__range_holds(system_code[i], pc))
             return true;
+    return false;
+}
+
+bool ncont__may_be_system_code(uintptr_t pc) {
+    return allocator_is_in_program || is_in_system_module(pc);
+}
+
+static bool is_system_frame(struct _Unwind_Context *frame, uintptr_t pc) {
+    if (is_in_system_module(pc))
+        return true;
     if (!allocator_is_in_program)
         return false;
     uintptr_t function = _Unwind_GetRegionStart(frame);

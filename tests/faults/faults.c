@@ -1,5 +1,6 @@
 /* No memory, and threads that cannot start. The linker sends the library's calls here. */
 #include "random_tree.h"
+#include "tasks.h"
 
 #include <NativeContinuation.h>
 
@@ -168,4 +169,59 @@ TEST(a_continuation_without_memory_gives_an_error_or_the_right_answer) {
         ncont_cont_release(inner);
     }
     CHECK(errors > 10 && !met_error);
+}
+
+static void *use_the_scheduler(void *sched) {
+    ncont_task *tasks[100];
+    int spawned = 0, sum = 0;
+    for (int i = 0; i < 100; i++) {
+        ncont_task_options options = {.name = "one", .placement = placed(i == 50 ? 2 : 0)};
+        ncont_status status =
+            ncont_task_spawn(&tasks[spawned], sched, echo, as_result(1), &options);
+        CHECK(status == NCONT_OK || status == NCONT_ENOMEM);
+        spawned += status == NCONT_OK;
+    }
+    for (int i = 0; i < spawned; i++) {
+        void *result = NULL;
+        sum += ncont_task_join(tasks[i], &result) == NCONT_OK && result == as_result(1);
+    }
+    return as_result(sum);
+}
+
+TEST(a_failed_allocation_costs_at_most_one_task_and_says_so) {
+    int errors = 0;
+    for (int failing = 1; failing < 220; failing += test_scale(1, 9)) {
+        ncont_sched *sched = start_sched(1);
+        ncont_task *root = NULL;
+        void *sum = as_result(99);
+        allocations_left = failing;
+        ncont_status status = ncont_task_spawn(&root, sched, use_the_scheduler, sched, NULL);
+        if (status == NCONT_OK)
+            status = ncont_task_join(root, &sum);
+        allocations_left = 0;
+        CHECK((status == NCONT_OK || status == NCONT_ENOMEM) && (intptr_t)sum >= 99);
+        errors += (intptr_t)sum == 99;
+        ncont_sched_destroy(sched);
+    }
+    CHECK(errors > 15);
+}
+
+static void *offload_with_no_thread(void *sched) {
+    ncont_task_options options = {.placement = NCONT_TASK_OWN_THREAD};
+    threads_left = 1;
+    CHECK_EQ(ncont_task_spawn(NULL, sched, echo, NULL, &options), NCONT_ETHREAD);
+    threads_left = 1;
+    CHECK_EQ(ncont_task_offload(do_nothing, NULL), NCONT_ETHREAD);
+    return as_result(ncont_task_offload(do_nothing, NULL));
+}
+
+TEST(a_scheduler_reports_each_thread_that_cannot_start) {
+    for (int failing = 1; failing <= 4; failing++) {
+        ncont_sched *sched;
+        threads_left = failing;
+        CHECK_ERROR(
+            ncont_sched_create(&sched, &(ncont_sched_options){.workers = 2, .watchdog = true}),
+            NCONT_ETHREAD, "cannot start a thread");
+    }
+    CHECK_OK(run_in_task(1, offload_with_no_thread));
 }

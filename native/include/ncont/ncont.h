@@ -2,9 +2,14 @@
 #ifndef NCONT_NCONT_H
 #define NCONT_NCONT_H
 
+#include "cell.h"
+#include "channel.h"
 #include "choose.h"
 #include "cont.h"
 #include "coro.h"
+#include "domain.h"
+#include "safepoint.h"
+#include "sched.h"
 #include "search.h"
 #include "stack.h"
 #include "status.h"

@@ -41,7 +41,11 @@ typedef enum {
     NCONT_EDIVERGED = -7,
     NCONT_ETHREAD = -8,
     NCONT_EIO = -9,
-    NCONT_EFORMAT = -10
+    NCONT_EFORMAT = -10,
+    NCONT_ECANCELED = -11,
+    NCONT_ETIMEDOUT = -12,
+    NCONT_ECLOSED = -13,
+    NCONT_ENOTFOUND = -14
 } ncont_status;
 
 /* What a status means, as static text. Any thread. */

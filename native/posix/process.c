@@ -1,0 +1,18 @@
+/* Forks, and the C++ runtime. */
+#include "../base/error.h"
+#include "../base/os_sched.h"
+
+extern void *cxx_exception_globals(void) __asm__("__cxa_get_globals") __attribute__((weak));
+
+void *(*ncont__linked_exception_state(void))(void) {
+    return cxx_exception_globals;
+}
+
+/* Two threads may both register it, which does no harm. */
+ncont_status ncont__call_after_fork(void (*run)(void)) {
+    static atomic_bool is_registered;
+    if (!is_registered && pthread_atfork(NULL, NULL, run) != 0)
+        return NCONT_ERROR(NCONT_ENOMEM, "no memory for a fork handler");
+    is_registered = true;
+    return NCONT_OK;
+}

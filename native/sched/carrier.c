@@ -1,0 +1,199 @@
+#include "carrier.h"
+
+#include "../coro/coro.h"
+#include "domain_lock.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* For each worker, until it has slept for a while. */
+#define MAX_SPARE_CARRIERS (sizeof(void *) == 8 ? 1024 : 32)
+
+NCONT_NOINLINE void ncont__carrier_move(struct carrier *carrier, struct sched_worker *worker) {
+    carrier->runner.worker = worker;
+    carrier->runner.seat = &worker->seat;
+    carrier->runner.chain = worker->chain;
+    carrier->activation.caller = &worker->home;
+    carrier->activation.called_from = worker->home_frame;
+}
+
+/* The outermost coroutine with modes of its own is keeping the thread's. */
+NCONT_NOINLINE void ncont__carrier_swap_extra(struct activation *chain) {
+    ncont_coro *keeper = NULL;
+    for (struct activation *at = chain; at; at = at->parent)
+        if (at->kind == ACTIVATION_TRY)
+            ncont__overflow_prepare();
+        else if (at->kind == ACTIVATION_CORO && ((ncont_coro *)at)->has_own_modes)
+            keeper = (ncont_coro *)at;
+    if (keeper)
+        ncont__fp_modes_swap(&keeper->other_modes);
+}
+
+NCONT_NOINLINE void ncont__carrier_park(struct runner *runner) {
+    ncont__carrier_switch(runner, ncont__pick_task(runner->worker));
+}
+
+/* Returns once the carrier has another task. */
+static NCONT_ALWAYS_INLINE void await_next_task(struct carrier *carrier) {
+    struct sched_worker *worker = carrier->runner.worker;
+    ncont_task *next = ncont__pick_task(worker);
+    if (next && !next->runner && next->stack_size == carrier->stack_size) {
+        ncont__carrier_bind(carrier, worker, next);
+        ncont__seat_pass(&worker->seat, worker->sched, &carrier->runner);
+        return;
+    }
+    if (carrier->stack_size == worker->sched->options.stack_size &&
+        worker->spare_carrier_count < MAX_SPARE_CARRIERS) {
+        carrier->next_spare = worker->spare_carriers;
+        worker->spare_carriers = carrier;
+        worker->spare_carrier_count++;
+    } else {
+        worker->retired = carrier;
+        if (next)
+            ncont__make_ready(worker, next);
+        next = NULL;
+    }
+    ncont__carrier_switch(&carrier->runner, next);
+}
+
+static struct context *carrier_main(void *self) {
+    struct carrier *carrier = self;
+    ncont__context_switch(&carrier->context, carrier->activation.caller);
+    ncont__release_departed(carrier->runner.worker);
+    *carrier->runner.chain = &carrier->activation.link;
+    for (;;) {
+        ncont__task_run(&carrier->runner, carrier->activation.stack);
+        await_next_task(carrier);
+    }
+    __builtin_unreachable();
+}
+
+/* The frames that entered the stack will be gone. An unwinder stops at a null return address. */
+static void end_backtraces(const ncont_stack *stack) {
+    static uintptr_t zeros[64];
+    static struct frame *null_frame = (struct frame *)zeros;
+    struct frame ***link = ncont__backend_link(&stack->memory);
+    if (link)
+        *link = &null_frame;
+}
+
+static struct carrier *create_carrier(ncont_sched *sched, size_t stack_size) {
+    struct carrier *carrier = calloc(1, sizeof *carrier);
+    if (!carrier || ncont_stack_acquire(&carrier->activation.stack, stack_size) != NCONT_OK) {
+        free(carrier);
+        return NULL;
+    }
+    carrier->stack_size = stack_size;
+    carrier->activation.link.kind = ACTIVATION_TASK;
+    struct context creator;
+    carrier->activation.caller = &creator;
+    ncont__context_enter(&creator, &carrier->context, carrier->activation.stack, carrier_main,
+                         carrier);
+    carrier->activation.caller = NULL;
+    end_backtraces(carrier->activation.stack);
+    ncont__roster_add(sched, &carrier->runner);
+    return carrier;
+}
+
+static void destroy_carrier(struct carrier *carrier) {
+    ncont__roster_remove(&carrier->runner);
+    ncont__context_drop(&carrier->context);
+    ncont_stack_release(carrier->activation.stack);
+    free(carrier);
+}
+
+void ncont__free_spares(struct sched_worker *worker) {
+    while (worker->spare_carriers) {
+        struct carrier *carrier = worker->spare_carriers;
+        worker->spare_carriers = carrier->next_spare;
+        destroy_carrier(carrier);
+    }
+    while (worker->spare_tasks) {
+        ncont_task *task = worker->spare_tasks;
+        worker->spare_tasks = task->next;
+        free(task);
+    }
+    worker->spare_carrier_count = worker->spare_task_count = 0;
+    ncont__run_queue_shrink(&worker->queue);
+    ncont_stack_clear_pool();
+}
+
+/* Null if there is no memory. */
+static struct carrier *obtain_carrier(struct sched_worker *worker, ncont_task *task) {
+    struct carrier *carrier;
+    for (unsigned steps = 0; !(carrier = ncont__carrier_at_hand(worker, task)) && task->runner;)
+        ncont__spin(&steps);
+    if (!carrier && (carrier = create_carrier(worker->sched, task->stack_size)))
+        ncont__carrier_bind(carrier, worker, task);
+    return carrier;
+}
+
+/* Returns when some carrier comes home, with the task that it could not switch to, if any. */
+static ncont_task *leave_home(struct sched_worker *worker, struct carrier *carrier) {
+    worker->departed = NULL;
+    ncont__carrier_seat(carrier, worker);
+    ncont__context_switch(&worker->home, &carrier->context);
+    *worker->chain = NULL;
+    *worker->runner_slot = NULL;
+    ncont__seat_pass(&worker->seat, worker->sched, NULL);
+    ncont__release_departed(worker);
+    if (worker->retired)
+        destroy_carrier(worker->retired);
+    worker->retired = NULL;
+    return worker->handed;
+}
+
+void ncont__sched_worker_main(void *self) {
+    struct sched_worker *worker = self;
+    ncont_sched *sched = worker->sched;
+    worker->runner_slot = &NCONT_THIS_THREAD(ncont__runner);
+    worker->chain = &NCONT_THIS_THREAD(ncont__activation);
+    worker->error_number = &errno;
+    worker->exceptions = sched->exception_state ? sched->exception_state() : &worker->no_exceptions;
+    worker->home_frame = __builtin_frame_address(0);
+    ncont__seat_add(sched, &worker->seat, &worker->thread);
+    for (ncont_task *task = NULL; task || (task = ncont__find_task(worker));) {
+        struct carrier *carrier = obtain_carrier(worker, task);
+        if (!carrier)
+            ncont__task_fail(ncont__thread_runner(), task);
+        task = carrier ? leave_home(worker, carrier) : NULL;
+    }
+    ncont__seat_remove(sched, &worker->seat);
+    ncont__free_spares(worker);
+}
+
+/* Queues the running task behind all others, and returns the one to switch to. */
+static NCONT_ALWAYS_INLINE ncont_task *requeue(struct sched_worker *worker, ncont_task *task) {
+    struct run_queue *queue = &worker->queue;
+    bool needs_care = ncont__pick_needs_care(worker), is_queued = true;
+    ncont__spin_lock(&queue->lock);
+    ncont_task *next = needs_care ? NULL : ncont__run_queue_take(queue);
+    if (!next && !needs_care) {
+        ncont__spin_unlock(&queue->lock);
+        return task;
+    }
+    if (NCONT_UNLIKELY(task->pinned_to))
+        ncont__task_list_push(&queue->pinned, task);
+    else
+        is_queued = ncont__deque_push(&queue->ready, task);
+    size_t weight = ncont__run_queue_unlock(queue);
+    if (next && weight) /* or else the worker is about to look at its queue again */
+        ncont__offer_work(worker->sched, weight);
+    if (NCONT_UNLIKELY(!is_queued))
+        ncont__make_ready_from_outside(task);
+    return next;
+}
+
+NCONT_NOINLINE ncont_status ncont_task_yield(void) {
+    struct runner *runner = ncont__runner_on_entry();
+    ncont_status status = ncont__may_wait(runner, __func__);
+    if (NCONT_UNLIKELY(status != NCONT_OK))
+        return status;
+    const struct holding *holding = ncont__step_out(runner);
+    if (runner->worker)
+        ncont__carrier_switch(runner, requeue(runner->worker, runner->task));
+    else
+        ncont__thread_yield();
+    ncont__step_in(runner, holding);
+    return NCONT_OK;
+}

@@ -1,0 +1,66 @@
+/* A task's record: all that it has until it starts, and after it ends. */
+#ifndef NCONT_SCHED_TASK_H
+#define NCONT_SCHED_TASK_H
+
+#include "wait.h"
+
+struct interrupt {
+    struct interrupt *next;
+    void (*callback)(void *);
+    void *arg;
+};
+
+struct ncont_task {
+    struct spinlock lock;
+    bool is_post;
+    bool wants_pin;
+    atomic_bool is_cancelled;
+    /* Under the lock: */
+    bool is_detached;
+    bool is_being_joined;
+    bool has_ended;
+    bool had_no_stack;
+    struct runner *runner; /* from its start to its end */
+    struct wait_queue joiner;
+    struct interrupt *last_interrupt; /* of a ring */
+    struct wait_queue suspended;      /* the task itself */
+    unsigned suspensions;
+
+    unsigned fork_count;
+    ncont_sched *sched;
+    union {
+        void *(*fn)(void *);
+        void (*posted)(void *);
+    };
+    void *value; /* the argument, and then the result */
+    ncont_domain *domain;
+    size_t stack_size;
+    char *name;
+    struct sched_worker *pinned_to;
+    union {
+        struct waiter for_domain; /* before it is first queued to run */
+        ncont_task *next;         /* in a task_list, or among the spare records */
+    };
+};
+
+/* The task is about to start on this runner. */
+static NCONT_ALWAYS_INLINE void ncont__task_bind(ncont_task *task, struct runner *runner) {
+    runner->task = task;
+    runner->carries_extra = false;
+    ncont__spin_lock(&task->lock);
+    task->runner = runner;
+    if (NCONT_UNLIKELY(task->is_cancelled || task->suspensions || task->last_interrupt))
+        ncont__set_attention(runner, true);
+    ncont__spin_unlock(&task->lock);
+}
+
+/* Runs the runner's task, which is inside its domain, to its end. The record may be gone after. */
+void ncont__task_run(struct runner *runner, ncont_stack *stack);
+
+/* Ends a task, which is inside its domain, that could not be given a stack. */
+void ncont__task_fail(struct runner *self, ncont_task *task);
+
+/* NCONT_EINVAL for null, and NCONT_ESTATE for a task that was inherited through fork. */
+ncont_status ncont__task_check(const ncont_task *task, const char *call);
+
+#endif
