@@ -160,6 +160,8 @@ ncont_status ncont__frontier_begin(struct frontier *frontier, size_t parts) {
         status = ncont__checkpoint_check(frontier);
     if (status == NCONT_OK) {
         struct run last = frontier->run.interrupted ? frontier->run : (struct run){0};
+        /* The jobs that load the parts may want solutions that this search would only count. */
+        frontier->settings.needs_emits |= parts != 0;
         ncont__run_begin(frontier, (struct run){.delivery = frontier->client.delivery,
                                                 .delivered = last.delivered,
                                                 .tickets_issued = last.tickets_issued,
@@ -205,8 +207,7 @@ ncont_status ncont__frontier_end(struct frontier *frontier) {
        no successor. */
     bool spent = status != NCONT_OK || !frontier->run.wanted_branches;
     atomic_fetch_and(&frontier->attention, spent ? 0 : ATTENTION_STOP);
-    if (frontier->run.forwards)
-        frontier->settings.needs_emits = needs_own_emits(frontier);
+    frontier->settings.needs_emits = needs_own_emits(frontier);
     frontier->run.running = false;
     ncont__mutex_unlock(&frontier->lock);
     return status;

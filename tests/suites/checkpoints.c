@@ -72,6 +72,25 @@ TEST(the_parts_of_a_split_add_up_to_the_whole) {
     }
 }
 
+TEST(a_split_with_no_callback_keeps_the_solutions_that_it_meets) {
+    struct random_tree tree;
+    random_tree_init(&tree, 3);
+    ncont_search *splitter;
+    CHECK_OK(ncont_search_create(&splitter, random_tree_body, &tree, NULL));
+    CHECK_OK(ncont_search_split(splitter, 3, "silent"));
+    CHECK_EQ(test_stats(splitter).solutions, 0);
+    random_tree_create_search(&tree, (ncont_search_options){0});
+    for (char name[] = "silent.0"; name[7] < '3'; name[7]++) {
+        CHECK_OK(ncont_search_load(tree.search, name));
+        CHECK_OK(ncont_search_run(tree.search));
+    }
+    CHECK_OK(ncont_search_run(splitter));
+    CHECK_EQ(test_stats(splitter).solutions, tree.expected.count);
+    random_tree_check_solutions(&tree, false);
+    ncont_search_destroy(tree.search);
+    ncont_search_destroy(splitter);
+}
+
 /* Its first choices are forced or lopsided, so a split has to look deeper. */
 static void even_below_a_stem(void *arg) {
     (void)arg;
