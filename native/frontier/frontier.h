@@ -102,6 +102,10 @@ ncont_status ncont__frontier_end(struct frontier *frontier);
    goes on with what is left of its limits on solutions and choices. */
 bool ncont__frontier_was_interrupted(struct frontier *frontier);
 
+/* In place of a run, in a branch that the enclosing search has given up: NCONT_STOPPED, as if it
+   were interrupted. A second in a row is an error, or a loop that continues it would never end. */
+ncont_status ncont__frontier_forgo_run(struct frontier *frontier);
+
 bool ncont__frontier_is_running(struct frontier *frontier);
 
 enum event_kind {

@@ -133,6 +133,20 @@ bool ncont__frontier_was_interrupted(struct frontier *frontier) {
     return interrupted;
 }
 
+ncont_status ncont__frontier_forgo_run(struct frontier *frontier) {
+    ncont__mutex_lock(&frontier->lock);
+    ncont_status status = ncont__run_check_idle(frontier);
+    if (status == NCONT_OK && frontier->run.interrupted) {
+        status =
+            NCONT_ERROR(NCONT_ESTATE, "the outer search has stopped, so this one cannot go on");
+    } else if (status == NCONT_OK) {
+        frontier->run = (struct run){.reason = NCONT_STOP_REQUESTED, .interrupted = true};
+        status = NCONT_STOPPED;
+    }
+    ncont__mutex_unlock(&frontier->lock);
+    return status;
+}
+
 bool ncont__frontier_is_running(struct frontier *frontier) {
     ncont__mutex_lock(&frontier->lock);
     bool running = frontier->run.running;

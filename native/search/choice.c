@@ -40,7 +40,7 @@ static void mark_tree(struct worker *worker, enum mark mark) {
         ncont__seat_mark(worker->seat, worker->path, path_length(worker), mark);
 }
 
-static void leave_if_interrupted(struct worker *worker) {
+void ncont__leave_if_interrupted(struct worker *worker) {
     if (worker->interrupted)
         ncont__worker_leave(worker, moves_copies(worker) ? ERRAND_NONE : ERRAND_SUSPEND);
 }
@@ -86,7 +86,7 @@ static NCONT_NORETURN void next_alternative(struct worker *worker, bool careful)
 static NCONT_NORETURN void end_branch(struct worker *worker) {
     bool careful = wants_attention(worker);
     if (careful) {
-        leave_if_interrupted(worker);
+        ncont__leave_if_interrupted(worker);
         if (worker->replay_length)
             ncont__worker_diverge(worker, worker->path_end, NULL);
         if (worker->guided < worker->settings->guide_length)
@@ -117,7 +117,7 @@ static NCONT_UNWATCHED NCONT_NOINLINE uintptr_t choose_carefully(struct worker *
                                                                  struct step met,
                                                                  struct items items,
                                                                  struct frame *frame) {
-    leave_if_interrupted(worker);
+    ncont__leave_if_interrupted(worker);
     bool on_known_path = worker->replay_length != 0;
     if (!on_known_path)
         cut_at_max_depth(worker);

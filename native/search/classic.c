@@ -39,7 +39,7 @@ void RunAmb(int threads, classic_body body) {
     ncont_search_destroy(search);
     /* An outer search has stopped this one, and the caller has no status to learn that from. */
     if (status == NCONT_STOPPED)
-        ncont_fail();
+        ncont__leave_if_interrupted(ncont__worker_current("RunAmb"));
 }
 
 size_t __stdcall(AmbChoose)(const size_t *choices, size_t count) {

@@ -7,7 +7,9 @@
 #include "worker.h"
 
 ncont_status ncont__run_nested(struct worker *outer, ncont_search *search, size_t parts) {
-    if (!moves_copies(outer) && !outer->interrupted)
+    if (outer->interrupted)
+        return ncont__frontier_forgo_run(search->frontier);
+    if (!moves_copies(outer))
         ncont__steps_pass(outer, (struct step){.kind = STEP_INNER, .taken = 1});
     while (!outer->interrupted) {
         ncont_status status = ncont__search_run_once(search, parts, outer);

@@ -172,6 +172,8 @@ NCONT_USED_BY_ASM uintptr_t ncont__choose_items(const char *first, size_t count,
 NCONT_USED_BY_ASM uintptr_t ncont__choose_integers(const char *first, size_t count, size_t size,
                                                    struct frame *frame);
 NCONT_USED_BY_ASM NCONT_NORETURN void ncont__fail(void);
+/* Ends a branch whose inner search was cut short, from any of the body's stacks. */
+void ncont__leave_if_interrupted(struct worker *worker);
 /* Pays for a new alternative and counts it. */
 void ncont__enter_node(struct worker *worker);
 

@@ -93,6 +93,43 @@ TEST(an_inner_limit_is_not_renewed_by_an_outer_stop) {
     }
 }
 
+/* Takes the solutions of two inner searches one at a time, and keeps the last status of each. */
+struct stepper {
+    struct nest nest;
+    ncont_status statuses[2];
+    ncont_stop_reason reasons[2];
+};
+
+static void step_through_inner_searches(void *self) {
+    struct stepper *stepper = self;
+    struct inner inner = {&stepper->nest, 2};
+    for (int i = 0; i < 2; i++) {
+        ncont_search *search;
+        ncont_search_options options = {.max_solutions = 1};
+        CHECK_OK(ncont_search_create(&search, inner_body, &inner, &options));
+        for (int runs = 0; (stepper->statuses[i] = ncont_search_run(search)) == NCONT_STOPPED;)
+            CHECK(++runs < 100);
+        stepper->reasons[i] = test_stats(search).stop_reason;
+        ncont_sum(0, (int64_t)test_stats(search).solutions);
+        ncont_search_destroy(search);
+    }
+}
+
+TEST(a_loop_that_continues_an_inner_search_ends_when_the_outer_stops) {
+    struct stepper stepper = {.nest = {.stop_every = 2, .stops_left = 1}};
+    CHECK_OK(ncont_search_create(&stepper.nest.outer, step_through_inner_searches, &stepper, NULL));
+    CHECK_EQ(ncont_search_run(stepper.nest.outer), NCONT_STOPPED);
+    for (int i = 0; i < 2; i++) {
+        CHECK_ERROR(stepper.statuses[i], NCONT_ESTATE, "the outer search has stopped");
+        CHECK_EQ(stepper.reasons[i], NCONT_STOP_REQUESTED);
+    }
+    int64_t sum;
+    CHECK_OK(ncont_search_run(stepper.nest.outer));
+    CHECK_OK(ncont_search_sum(stepper.nest.outer, 0, &sum));
+    CHECK_EQ(sum, 8);
+    ncont_search_destroy(stepper.nest.outer);
+}
+
 static void endless_outer_body(void *nest) {
     ncont_choose(2);
     ncont_sum(0, count_square(nest, SIZE_MAX));
@@ -152,6 +189,28 @@ TEST(run_amb_never_returns_with_branches_left) {
         ncont_search *search;
         ncont_search_options options = {.handoff = (ncont_handoff)copies};
         CHECK_OK(ncont_search_create(&search, runs_amb_to_its_end, NULL, &options));
+        to_stop = search;
+        CHECK_EQ(ncont_search_run(search), NCONT_STOPPED);
+        CHECK_OK(ncont_search_run(search));
+        CHECK_EQ(test_stats(search).solutions, 1);
+        ncont_search_destroy(search);
+    }
+}
+
+static void *run_amb_in_a_reset(void *arg) {
+    runs_amb_to_its_end(arg);
+    return NULL;
+}
+
+static void reset_around_run_amb(void *arg) {
+    CHECK_OK(ncont_reset(run_amb_in_a_reset, arg, NULL));
+}
+
+TEST(run_amb_stops_with_the_outer_search_from_another_stack) {
+    for (int copies = 0; copies < 2; copies++) {
+        ncont_search *search;
+        ncont_search_options options = {.handoff = (ncont_handoff)copies};
+        CHECK_OK(ncont_search_create(&search, reset_around_run_amb, NULL, &options));
         to_stop = search;
         CHECK_EQ(ncont_search_run(search), NCONT_STOPPED);
         CHECK_OK(ncont_search_run(search));
