@@ -235,6 +235,38 @@ TEST(a_shift_under_call1cc_can_return_once) {
     ncont_cont_release(k);
 }
 
+/* Each of these ends in a shift to the tag, which aborts if its reset has lost that. */
+
+static const char tag;
+
+static void *shift_to_the_tag(ncont_cont *k, void *unused) {
+    ncont_cont_release(k);
+    ncont_shift_to(&tag, discard, unused, 0);
+    CHECK(false);
+}
+
+static void *shift_to_the_tag_in_call1cc(void *unused) {
+    return ncont_call1cc(shift_to_the_tag, unused);
+}
+
+static void *shift_to_the_tag_when_continued(void *unused) {
+    return ncont_callcc(save, NULL) ? shift_to_the_tag(NULL, unused) : POINTER(1);
+}
+
+TEST(a_tag_outlasts_call1cc_a_throw_and_a_resume) {
+    const ncont_reset_options tagged = {.tag = &tag};
+    void *results[] = {POINTER(1), POINTER(1), POINTER(1)};
+    CHECK_OK(ncont_reset_with(shift_to_the_tag_in_call1cc, NULL, &results[0], &tagged));
+
+    CHECK_EQ(reset(shift_to_the_tag_when_continued, NULL), 1);
+    CHECK_OK(ncont_reset_with(throw_to_saved, POINTER(1), &results[1], &tagged));
+
+    CHECK_OK(ncont_reset_with(shift_to_the_tag_when_continued, NULL, NULL, &tagged));
+    CHECK_OK(ncont_cont_resume(saved, POINTER(1), &results[2]));
+    ncont_cont_release(saved);
+    CHECK(!results[0] && !results[1] && !results[2]);
+}
+
 static void *call1cc_inside_itself(void *unused) {
     if (ncont_callcc(save, NULL))
         return ncont_call1cc(discard, unused);

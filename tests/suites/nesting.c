@@ -152,6 +152,67 @@ TEST(an_inner_search_stops_with_the_outer_and_is_freed) {
     }
 }
 
+static void endless_middle_body(void *nest) {
+    count_square(nest, SIZE_MAX);
+}
+
+static void endless_two_levels_down(void *nest) {
+    ncont_search *middle;
+    CHECK_OK(ncont_search_create(&middle, endless_middle_body, nest, NULL));
+    CHECK_EQ(ncont_search_run(middle), NCONT_STOPPED);
+    ncont_search_destroy(middle);
+}
+
+TEST(a_stop_reaches_a_search_two_levels_down) {
+    struct nest nest = {.inner_options = {.max_choices = 1000}, .stop_every = 10, .stops_left = 1};
+    CHECK_OK(ncont_search_create(&nest.outer, endless_two_levels_down, &nest, NULL));
+    CHECK_EQ(ncont_search_run(nest.outer), NCONT_STOPPED);
+    CHECK_EQ(nest.inner_leaves, 10);
+    CHECK_EQ(nest.open_searches, 0);
+    ncont_search_destroy(nest.outer);
+}
+
+static void offer_two_counts(void *nest) {
+    int64_t first = count_square(nest, 2);
+    ncont_emit(NULL, 0);
+    ncont_offer(first + count_square(nest, 2), NULL, 0);
+}
+
+/* The first stop comes in the second inner search, and the next in the replay of the first. */
+TEST(a_stop_in_a_replayed_inner_search_repeats_no_emit_and_offers_no_part) {
+    struct nest nest = {.stop_every = 6, .stops_left = 1};
+    CHECK_OK(ncont_search_create(&nest.outer, offer_two_counts, &nest, NULL));
+    CHECK_EQ(ncont_search_run(nest.outer), NCONT_STOPPED);
+    nest.stop_every = 1;
+    nest.stops_left = 1;
+    CHECK_EQ(ncont_search_run(nest.outer), NCONT_STOPPED);
+    CHECK_OK(ncont_search_run(nest.outer));
+    int64_t cost;
+    CHECK(ncont_search_best(nest.outer, &cost, NULL, NULL));
+    CHECK_EQ(cost, 8);
+    CHECK_EQ(test_stats(nest.outer).solutions, 1);
+    ncont_search_destroy(nest.outer);
+}
+
+static void choose_after_an_inner_search(void *nest) {
+    count_square(nest, 1);
+    for (int64_t place = 100; place; place /= 10)
+        ncont_sum(0, place * (int64_t)ncont_choose(4));
+}
+
+TEST(a_given_path_is_followed_past_an_inner_search_and_a_stop) {
+    struct nest nest = {0};
+    ncont_search_options options = {.path = "i1.3.1.2", .max_choices = 1};
+    CHECK_OK(ncont_search_create(&nest.outer, choose_after_an_inner_search, &nest, &options));
+    CHECK_EQ(ncont_search_run(nest.outer), NCONT_STOPPED);
+    CHECK_EQ(ncont_search_run(nest.outer), NCONT_STOPPED);
+    CHECK_OK(ncont_search_run(nest.outer));
+    int64_t sum;
+    CHECK_OK(ncont_search_sum(nest.outer, 0, &sum));
+    CHECK_EQ(sum, 312);
+    ncont_search_destroy(nest.outer);
+}
+
 static atomic_int classic_leaves;
 static ncont_search *_Atomic to_stop;
 

@@ -173,6 +173,31 @@ TEST(a_rank_with_another_problem_is_refused_everywhere) {
     with_three_members("other", NCONT_EFORMAT, "rank 2 is of the problem \"other\", not \"same\"");
 }
 
+/* Each branch waits until both ranks have had one. */
+static void meet_and_go_too_deep(void *self) {
+    const struct member *member = self;
+    ncont_choose(50);
+    *member->arrived |= 1U << member->rank;
+    while (*member->arrived != 3)
+        test_sleep_ms(1);
+    for (;;)
+        ncont_choose(1);
+}
+
+TEST(branches_cut_on_any_rank_are_counted_on_all) {
+    atomic_uint arrived = 0;
+    struct member members[] = {{0, &arrived}, {1, &arrived}};
+    ncont_search *searches[2];
+    for (int i = 0; i < 2; i++)
+        CHECK_OK(ncont_search_create(&searches[i], meet_and_go_too_deep, &members[i],
+                                     &(ncont_search_options){.max_depth = 2}));
+    CHECK_OK(run_together(searches, 2, ""));
+    for (int i = 0; i < 2; i++) {
+        CHECK_EQ(test_stats(searches[i]).cut, 50);
+        ncont_search_destroy(searches[i]);
+    }
+}
+
 static void endless_by_rank(void *width) {
     ncont_choose(*(const size_t *)width);
 }
