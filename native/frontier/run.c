@@ -72,9 +72,15 @@ void ncont__run_fail(struct frontier *frontier, ncont_status status, const char 
 }
 
 void ncont__run_notice_stop(struct frontier *frontier) {
-    if (attention_has(frontier, ATTENTION_STOP | ATTENTION_OUTER_STOP) &&
-        !(frontier->run.delivery_closed && attention_has(frontier, ATTENTION_HALT)))
-        ncont__run_halt(frontier, NCONT_STOPPED, NCONT_STOP_REQUESTED, "");
+    struct run *run = &frontier->run;
+    if (!attention_has(frontier, ATTENTION_STOP | ATTENTION_OUTER_STOP) ||
+        (run->delivery_closed && attention_has(frontier, ATTENTION_HALT)))
+        return;
+    /* A run that ends for its limit of choices has delivered all that it found. This one may not.
+     */
+    if (run->reason == NCONT_STOP_CHOICES)
+        run->reason = NCONT_STOP_REQUESTED;
+    ncont__run_halt(frontier, NCONT_STOPPED, NCONT_STOP_REQUESTED, "");
 }
 
 void ncont__run_obey(struct frontier *frontier, ncont_status reply, const char *callback) {

@@ -93,6 +93,38 @@ TEST(an_inner_limit_is_not_renewed_by_an_outer_stop) {
     }
 }
 
+/* Slow, so that the inner search has used up its choices before the stop. */
+static ncont_status stop_outer_late(const void *data, size_t size, void *self) {
+    struct nest *nest = ((struct inner *)self)->nest;
+    (void)data;
+    (void)size;
+    if (nest->stops_left-- > 0) {
+        test_sleep_ms(20);
+        ncont_search_stop(nest->outer);
+    }
+    return NCONT_OK;
+}
+
+static void sum_one_square(void *nest) {
+    ncont_sum(0, count_square(nest, 5));
+}
+
+TEST(an_inner_search_at_its_limit_of_choices_still_delivers_all_that_it_found) {
+    for (int copies = 0; copies < 2; copies++) {
+        struct nest nest = {
+            .inner_options = {.max_choices = 4, .max_seconds = 1e6, .on_solution = stop_outer_late},
+            .stops_left = 1};
+        ncont_search_options options = {.handoff = (ncont_handoff)copies};
+        CHECK_OK(ncont_search_create(&nest.outer, sum_one_square, &nest, &options));
+        while (ncont_search_run(nest.outer) == NCONT_STOPPED)
+            continue;
+        int64_t sum;
+        CHECK_OK(ncont_search_sum(nest.outer, 0, &sum));
+        CHECK_EQ(sum, 3);
+        ncont_search_destroy(nest.outer);
+    }
+}
+
 /* Takes the solutions of two inner searches one at a time, and keeps the last status of each. */
 struct stepper {
     struct nest nest;
