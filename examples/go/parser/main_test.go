@@ -44,6 +44,9 @@ func TestGrammar(t *testing.T) {
 }
 
 func TestPlainCgoCrashes(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("under Wine the crashed process may never end")
+	}
 	if os.Getenv("PARSE_WITH_PLAIN_CGO") != "" {
 		fmt.Println("parsing")
 		fmt.Println(parse(nested(1_000_000)))
