@@ -200,26 +200,26 @@ ncont_status ncont__checkpoint_decode(const struct frontier_settings *settings, 
     return in.status;
 }
 
-/* The header comes first, so that a large file of another kind is refused unread. */
+/* The header comes first, so that a large file of another kind is refused unread. A save may
+   replace the file between two reads, so each goes by the header that it has read itself. */
 static ncont_status read_checkpoint(const struct frontier_settings *settings, const char *file,
                                     struct contents **contents) {
-    unsigned char *bytes;
-    size_t size;
-    uint64_t length = 0;
-    ncont_status status = ncont__file_read(file, CHECKPOINT_HEADER, &bytes, &size);
-    if (status != NCONT_OK)
-        return status;
-    status = check_header(file, bytes, size, &length);
-    free(bytes);
-    if (status != NCONT_OK)
-        return status;
-    size_t limit = length < SIZE_MAX ? ncont__max((size_t)length + 1, CHECKPOINT_HEADER) : SIZE_MAX;
-    status = ncont__file_read(file, limit, &bytes, &size);
-    if (status != NCONT_OK)
-        return status;
-    status = ncont__checkpoint_decode(settings, file, bytes, size, contents);
-    free(bytes);
-    return status;
+    for (size_t limit = CHECKPOINT_HEADER;;) {
+        unsigned char *bytes;
+        size_t size;
+        uint64_t length = 0;
+        ncont_status status = ncont__file_read(file, limit, &bytes, &size);
+        if (status != NCONT_OK)
+            return status;
+        status = check_header(file, bytes, size, &length);
+        bool has_enough = size < limit || length < limit;
+        if (status == NCONT_OK && has_enough)
+            status = ncont__checkpoint_decode(settings, file, bytes, size, contents);
+        free(bytes);
+        if (status != NCONT_OK || has_enough)
+            return status;
+        limit = length < SIZE_MAX ? (size_t)length + 1 : SIZE_MAX;
+    }
 }
 
 ncont_status ncont__frontier_load(struct frontier *frontier, const char *file) {
