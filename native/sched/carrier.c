@@ -9,6 +9,9 @@
 /* For each worker, until it has slept for a while. */
 #define MAX_SPARE_CARRIERS (sizeof(void *) == 8 ? 1024 : 32)
 
+#define CARRIER_DEPTHS 32
+#define CARRIER_DEPTH_STEP 64
+
 NCONT_NOINLINE void ncont__carrier_move(struct carrier *carrier, struct sched_worker *worker) {
     carrier->runner.worker = worker;
     carrier->runner.seat = &worker->seat;
@@ -56,8 +59,7 @@ static NCONT_ALWAYS_INLINE void await_next_task(struct carrier *carrier) {
     ncont__carrier_switch(&carrier->runner, next);
 }
 
-static struct context *carrier_main(void *self) {
-    struct carrier *carrier = self;
+static NCONT_NOINLINE NCONT_NORETURN void carry_tasks(struct carrier *carrier) {
     ncont__context_switch(&carrier->context, carrier->activation.caller);
     ncont__release_departed(carrier->runner.worker);
     *carrier->runner.chain = &carrier->activation.link;
@@ -65,7 +67,15 @@ static struct context *carrier_main(void *self) {
         ncont__task_run(&carrier->runner, carrier->activation.stack);
         await_next_task(carrier);
     }
-    __builtin_unreachable();
+}
+
+/* Starts each stack at another depth, so that the frames of many tasks fall in different cache sets.
+   A stack has room for that beyond the size that was asked for. */
+static struct context *carrier_main(void *carrier) {
+    static atomic_uint made;
+    char gap[(made++ % CARRIER_DEPTHS + 1) * CARRIER_DEPTH_STEP];
+    __asm__ volatile("" : : "r"(gap) : "memory");
+    carry_tasks(carrier);
 }
 
 /* The frames that entered the stack will be gone. An unwinder stops at a null return address. */

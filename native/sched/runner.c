@@ -33,17 +33,6 @@ const struct activation *ncont__obstacle(struct runner *runner) {
     return NULL;
 }
 
-ncont_status ncont__refuse_forbidden_wait(struct runner *runner, const char *call) {
-    const struct activation *obstacle = ncont__obstacle(runner);
-    if (obstacle)
-        return NCONT_ERROR(NCONT_ESTATE, "%s: waiting is forbidden in %s", call,
-                           ncont__activation_name(obstacle->kind));
-    if (runner->no_crossings)
-        return NCONT_ERROR(NCONT_ESTATE, "%s could leave the domain, in a no-crossing section",
-                           call);
-    return NCONT_OK;
-}
-
 void ncont__call_section(struct runner *runner, void (*fn)(void *), void *arg) {
     ncont__call_under(runner, ncont__obstacle(runner) ? ACTIVATION_CALLBACK : ACTIVATION_SECTION,
                       fn, arg);

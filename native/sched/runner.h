@@ -78,9 +78,6 @@ static NCONT_ALWAYS_INLINE bool ncont__plainly_may_wait(const struct activation 
 /* The innermost activation that forbids waiting, or null. */
 const struct activation *ncont__obstacle(struct runner *runner);
 
-/* NCONT_ESTATE, with the cause, where waiting is forbidden. */
-ncont_status ncont__refuse_forbidden_wait(struct runner *runner, const char *call);
-
 /* Calls fn under an activation, so that nothing can leave it but by returning. */
 static NCONT_ALWAYS_INLINE void ncont__call_under(struct runner *runner, enum activation_kind kind,
                                                   void (*fn)(void *), void *arg) {

@@ -78,8 +78,14 @@ static ncont_status poll_safepoint(struct runner *runner, const char *call) {
 }
 
 NCONT_NOINLINE ncont_status ncont__check_wait(struct runner *runner, const char *call) {
-    ncont_status status = ncont__refuse_forbidden_wait(runner, call);
-    return status == NCONT_OK ? poll_safepoint(runner, call) : status;
+    const struct activation *obstacle = ncont__obstacle(runner);
+    if (obstacle)
+        return NCONT_ERROR(NCONT_ESTATE, "%s: waiting is forbidden in %s", call,
+                           ncont__activation_name(obstacle->kind));
+    if (runner->no_crossings)
+        return NCONT_ERROR(NCONT_ESTATE, "%s could leave the domain, in a no-crossing section",
+                           call);
+    return poll_safepoint(runner, call);
 }
 
 NCONT_NOINLINE ncont_status ncont_safepoint_pass(void) {

@@ -183,9 +183,10 @@ NCONT_NOINLINE void ncont_sched_destroy(ncont_sched *sched) {
         return;
     if (runner->sched == sched)
         ncont__abort(__func__, "called from the scheduler's own task");
-    if (ncont__refuse_forbidden_wait(runner, "it") != NCONT_OK)
+    const struct activation *obstacle = ncont__obstacle(runner);
+    if (obstacle || runner->no_crossings)
         ncont__abort(__func__, "it waits, which is forbidden in %s",
-                     ncont__obstacle(runner) ? ncont__activation_name(ncont__obstacle(runner)->kind)
+                     obstacle ? ncont__activation_name(obstacle->kind)
                                              : "a no-crossing section");
     if (atomic_exchange(&sched->is_closing, true))
         ncont__abort(__func__, "the scheduler is being destroyed already");

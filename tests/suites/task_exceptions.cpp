@@ -42,13 +42,26 @@ void *throw_wait_and_rethrow(void *arg) {
     return nullptr;
 }
 
-} // namespace
-
-TEST(tasks_that_wait_in_handlers_each_rethrow_their_own) {
-    sched = start_sched(2);
+void throw_in_many_tasks() {
     join(spawn(sched, throw_wait_and_rethrow, nullptr));
     for (intptr_t i = 1; i <= 6; i++)
         ncont_task_detach(spawn(sched, throw_wait_and_rethrow, as_result(i)));
     CHECK_OK(ncont_sched_wait(sched, FOREVER));
     ncont_sched_destroy(sched);
 }
+
+} // namespace
+
+TEST(tasks_that_wait_in_handlers_each_rethrow_their_own) {
+    sched = start_sched(2);
+    throw_in_many_tasks();
+}
+
+#ifndef _WIN32
+TEST(so_do_those_of_a_scheduler_that_was_made_from_c) {
+    ncont_sched_options options{};
+    options.workers = 2;
+    CHECK_OK(ncont_sched_create_sized(&sched, &options, sizeof options, nullptr));
+    throw_in_many_tasks();
+}
+#endif
