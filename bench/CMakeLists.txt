@@ -15,6 +15,10 @@ target_link_libraries(bench_stacks PRIVATE measure)
 add_executable(bench_search c/search.c)
 target_link_libraries(bench_search PRIVATE measure)
 
+find_package(OpenMP REQUIRED COMPONENTS C)
+add_executable(bench_search_peers c/search_peers.c)
+target_link_libraries(bench_search_peers PRIVATE measure OpenMP::OpenMP_C)
+
 add_executable(bench_shift c/shift.c)
 target_link_libraries(bench_shift PRIVATE measure)
 

@@ -29,7 +29,7 @@ static void test_recursion(unsigned n, unsigned row, unsigned columns, unsigned 
     }
 }
 
-static uint64_t test_plain(void) {
+static inline uint64_t test_plain(void) {
     return count_plainly(test_recursion);
 }
 

@@ -1,0 +1,35 @@
+;; Counts n-queens by choosing each column with call/cc and then testing it, as bench/c/queens.h
+;; does by recursion. Prints the count, and the shortest of five times in seconds.
+(define (count-queens n)
+  (let ([solutions 0] [fail #f])
+    (define (choose n)
+      (call/cc
+        (lambda (k)
+          (let ([outer fail] [next 0])
+            (set! fail (lambda ()
+                         (set! next (fx+ next 1))
+                         (when (fx= next (fx- n 1)) (set! fail outer))
+                         (k next)))
+            0))))
+    (call/cc
+      (lambda (done)
+        (set! fail (lambda () (done solutions)))
+        (let place ([row 0] [columns 0] [left 0] [right 0])
+          (if (fx= row n)
+              (begin (set! solutions (fx+ solutions 1)) (fail))
+              (let ([queen (fxsll 1 (choose n))])
+                (if (fxlogtest queen (fxlogor columns left right))
+                    (fail)
+                    (place (fx+ row 1) (fxlogor columns queen)
+                           (fxsll (fxlogor left queen) 1) (fxsrl (fxlogor right queen) 1))))))))))
+
+(define (seconds)
+  (let ([now (current-time 'time-monotonic)])
+    (+ (time-second now) (/ (time-nanosecond now) 1e9))))
+
+(let ([n (string->number (cadr (command-line)))])
+  (let measure ([rounds 5] [best +inf.0] [count 0])
+    (if (zero? rounds)
+        (printf "~a ~f\n" count best)
+        (let* ([start (seconds)] [count (count-queens n)])
+          (measure (- rounds 1) (min best (- (seconds) start)) count)))))
