@@ -106,8 +106,10 @@ static bool can_go_on(int state) {
            state == CORO_SUSPENDED_BY_STUB;
 }
 
-static NCONT_NOINLINE ncont_status refuse_coro(const ncont_coro *coro, int state,
+static NCONT_NOINLINE ncont_status refuse_coro(const ncont_coro *coro, int state, void **out,
                                                const char *call) {
+    if (out)
+        *out = NULL;
     if (!coro) {
         ncont__set_error_parts((const char *[]){call, ": the coroutine is null", NULL});
         return NCONT_EINVAL;
@@ -167,7 +169,7 @@ NCONT_UNWATCHED NCONT_NOINLINE ncont_status CORO_SWITCH(resume)(ncont_coro *coro
     ncont__overflow_now_or_never(parent);
     int state = coro ? ncont__coro_state(coro) : CORO_DESTROYED;
     if (NCONT_UNLIKELY(!can_go_on(state)))
-        return refuse_coro(coro, state, "ncont_coro_resume");
+        return refuse_coro(coro, state, out, "ncont_coro_resume");
     struct resumption resumption; /* not cleared: a context can be kilobytes */
     coro->delivery = (struct coro_delivery){in, NULL};
     run_coro(&resumption.context, coro, state, parent, &resumption);
@@ -179,7 +181,7 @@ NCONT_NOINLINE ncont_status CORO_SWITCH(transfer)(ncont_coro *to, void *in, void
         (ncont_coro *)ncont__activation_owner(ACTIVATION_CORO, "ncont_coro_transfer");
     int state = to ? ncont__coro_state(to) : CORO_DESTROYED;
     if (NCONT_UNLIKELY(!can_go_on(state)))
-        return refuse_coro(to, state, "ncont_coro_transfer");
+        return refuse_coro(to, state, out, "ncont_coro_transfer");
     swap_own_modes(coro);
     to->delivery = (struct coro_delivery){in, coro};
     run_coro(&coro->context, to, state, coro->activation.entered.link.parent, resumption_of(coro));

@@ -319,8 +319,6 @@ END ncont__coro_landing_start
     .else
     test %rdx, %rdx
     jz 2f
-    test %eax, %eax
-    js 2f
     mov %rsi, (%rdx)
     .endif
 2:  POP_FRAME

@@ -26,7 +26,7 @@ static void *check_own_state(void *self) {
         CHECK_ERROR(ncont_coro_transfer(self, NULL, &out), NCONT_ESTATE, "is running");
         CHECK_ERROR((ncont_coro_transfer)(self, NULL, &out), NCONT_ESTATE, "is running");
         CHECK_ERROR(ncont_coro_transfer(NULL, NULL, &out), NCONT_EINVAL, "is null");
-        CHECK(out == &out);
+        CHECK(!out);
         ncont_coro_yield(NULL);
     }
     return NULL;
@@ -45,7 +45,7 @@ TEST(one_that_is_running_or_finished_is_refused) {
     void *out = &out;
     CHECK_ERROR(ncont_coro_resume(coro, NULL, &out), NCONT_ESTATE, "\"self\" has finished");
     CHECK_ERROR((ncont_coro_resume)(coro, NULL, &out), NCONT_ESTATE, "\"self\" has finished");
-    CHECK(out == &out);
+    CHECK(!out);
     ncont_coro_destroy(coro);
 }
 

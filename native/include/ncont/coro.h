@@ -56,7 +56,7 @@ static inline ncont_status ncont_coro_create(ncont_coro **coro, void *(*fn)(void
 NCONT_API void ncont_coro_destroy(ncont_coro *coro);
 
 /* Switching. `in` becomes fn's argument, or the value of the call that suspended the coroutine. out
-   may be null, and is not written after an error. */
+   may be null. After an error *out is null. */
 
 /* Runs coro until it yields (NCONT_YIELDED) or returns (NCONT_OK), and stores that value in *out.
    NCONT_ESTATE if it is running or finished. */

@@ -74,10 +74,13 @@
 
 static inline ncont_status ncont_coro_resume_inline_(ncont_coro *coro, void *in, void **out) {
     ncont_status status;
-    if (__builtin_expect(!coro, 0))
-        return ncont_coro_resume(NULL, NULL, NULL);
-    NCONT_STUB_("resume_", status, "+D"(coro), in);
-    if (out && __builtin_expect(status >= 0, 1))
+    if (__builtin_expect(!coro, 0)) {
+        status = ncont_coro_resume(NULL, NULL, NULL);
+        in = NULL;
+    } else {
+        NCONT_STUB_("resume_", status, "+D"(coro), in);
+    }
+    if (out)
         *out = in;
     return status;
 }
@@ -91,10 +94,13 @@ static inline void *ncont_coro_yield_inline_(void *out) {
 
 static inline ncont_status ncont_coro_transfer_inline_(ncont_coro *to, void *in, void **out) {
     ncont_status status;
-    if (__builtin_expect(!to, 0))
-        return ncont_coro_transfer(NULL, NULL, NULL);
-    NCONT_STUB_("transfer_", status, "+D"(to), in);
-    if (out && __builtin_expect(status >= 0, 1))
+    if (__builtin_expect(!to, 0)) {
+        status = ncont_coro_transfer(NULL, NULL, NULL);
+        in = NULL;
+    } else {
+        NCONT_STUB_("transfer_", status, "+D"(to), in);
+    }
+    if (out)
         *out = in;
     return status;
 }
