@@ -76,6 +76,15 @@ bool ncont_replaying(void) {
     return worker && worker->replay_length;
 }
 
+bool ncont_branch_counts_(void) {
+    return !ncont__worker_current(__func__)->interrupted;
+}
+
+void ncont_body_threw_(void) {
+    ncont__worker_fail(ncont__worker_current(__func__), NCONT_ESTATE,
+                       "the body threw an exception");
+}
+
 void *ncont_worker_state(void) {
     return ncont__worker_current("ncont_worker_state")->state;
 }

@@ -68,6 +68,11 @@ NCONT_API void ncont_undoable(void *address, size_t size);
 /* Calls cleanup(arg) on backtracking. The locals are gone by then, so arg may not point to one. */
 NCONT_API void ncont_on_backtrack(void (*cleanup)(void *), void *arg);
 
+/* For <ncont/search.hpp>. A branch does not count once a stop has cut its inner search short: it
+   will run again. The second call fails the search with NCONT_ESTATE. */
+NCONT_API bool ncont_branch_counts_(void);
+NCONT_API NCONT_NORETURN void ncont_body_threw_(void);
+
 /* For NCONT_CHOOSE_FROM. The result points to a copy that lasts until the next choice. Replay
    checks that integers are the same; other items may hold padding or pointers, so it checks only
    their count. */

@@ -1,0 +1,9 @@
+/* The whole C++ interface, with the C one. */
+#ifndef NCONT_NCONT_HPP
+#define NCONT_NCONT_HPP
+
+#include "coro.hpp"
+#include "ncont.h"
+#include "search.hpp"
+
+#endif

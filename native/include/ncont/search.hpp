@@ -1,0 +1,200 @@
+/* A search whose body is any callable, in C++17. docs/cpp.md is the manual. */
+#ifndef NCONT_SEARCH_HPP
+#define NCONT_SEARCH_HPP
+
+#include "error.hpp"
+#include "search.h"
+
+#include <atomic>
+#include <cstring>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <new>
+#include <utility>
+
+namespace ncont {
+
+/* What the body of a search<Solution> reports by. */
+template <class Solution> struct emitter {
+    static_assert(std::is_trivially_copyable_v<Solution>, "a solution is copied as bytes");
+    void operator()(const Solution &solution) const {
+        ncont_emit(std::addressof(solution), sizeof solution);
+    }
+};
+
+namespace detail {
+
+class search_state {
+  public:
+    search_state() = default;
+    search_state(const search_state &) = delete;
+    search_state &operator=(const search_state &) = delete;
+    virtual ~search_state() = default;
+
+    /* A parked body may run once more as its search ends, so that comes first. */
+    struct deleter {
+        void operator()(search_state *state) const noexcept {
+            ncont_search_destroy(state->handle);
+            delete state;
+        }
+    };
+
+    using receiver = std::function<bool(const void *data, size_t size)>;
+
+    bool run(const receiver &on_solution) {
+        if (is_running.exchange(true))
+            throw_error(NCONT_ESTATE, "search: it is running");
+        receive = &on_solution;
+        has_body_thrown = false;
+        ncont_status status = ncont_search_run(handle);
+        if (status >= 0)
+            body_threw = nullptr; /* a checkpoint has been loaded since */
+        std::exception_ptr from_receiver = std::exchange(receiver_threw, nullptr);
+        std::exception_ptr thrown = body_threw ? body_threw : from_receiver;
+        is_running = false;
+        if (thrown)
+            std::rethrow_exception(thrown);
+        return checked(status) == NCONT_OK;
+    }
+
+    static ncont_status deliver(const void *data, size_t size, void *self) noexcept {
+        auto *state = static_cast<search_state *>(self);
+#ifdef NCONT_HAS_EXCEPTIONS_
+        try {
+#endif
+            return (*state->receive)(data, size) ? NCONT_OK : NCONT_STOPPED;
+#ifdef NCONT_HAS_EXCEPTIONS_
+        } catch (...) {
+            state->receiver_threw = std::current_exception();
+            return NCONT_STOPPED;
+        }
+#endif
+    }
+
+    template <class Call> void guard(Call call) noexcept {
+#ifdef NCONT_HAS_EXCEPTIONS_
+        try {
+            return call();
+        } catch (...) {
+            if (!ncont_branch_counts_())
+                return;
+            if (!has_body_thrown.exchange(true))
+                body_threw = std::current_exception();
+        }
+        ncont_body_threw_(); /* it does not return, so the handler must have ended */
+#else
+        call();
+#endif
+    }
+
+    ncont_search *handle = nullptr;
+
+  private:
+    std::atomic<bool> is_running{false};
+    const receiver *receive = nullptr;
+    std::atomic<bool> has_body_thrown{false};
+    std::exception_ptr body_threw;
+    std::exception_ptr receiver_threw;
+};
+
+template <class Solution, class F> class search_body final : public search_state {
+  public:
+    template <class Given>
+    search_body(Given &&given, ncont_search_options options) : body(std::forward<Given>(given)) {
+        if (is_null(body))
+            throw_error(NCONT_EINVAL, "search: the body is null");
+        if (options.on_solution)
+            throw_error(NCONT_EINVAL, "search: give run a callable, in place of on_solution");
+        if constexpr (!std::is_void_v<Solution>)
+            options.on_solution = deliver;
+        checked(ncont_search_create(&handle, start, static_cast<search_state *>(this), &options));
+    }
+
+  private:
+    static void start(void *state) noexcept {
+        auto *self = static_cast<search_body *>(static_cast<search_state *>(state));
+        self->guard([self] {
+            if constexpr (std::is_void_v<Solution>)
+                std::invoke(self->body);
+            else
+                std::invoke(self->body, emitter<Solution>());
+        });
+    }
+
+    F body;
+};
+
+} // namespace detail
+
+/* A search of `void body()`, or with a Solution of `void body(emitter<Solution> emit)`. The body is
+   moved or copied in, and all workers share it. Errors throw ncont::error. */
+template <class Solution = void> class search {
+  public:
+    /* Runs nothing yet. The callbacks in options get no argument of use. */
+    template <class F, class = std::enable_if_t<!std::is_same_v<std::decay_t<F>, search>>>
+    explicit search(F &&body, const ncont_search_options &options = {})
+        : state(
+              new detail::search_body<Solution, std::decay_t<F>>(std::forward<F>(body), options)) {}
+
+    /* Returns true if the search is exhausted, and false if it stopped and can be run again. If the
+       body throws, all workers stop, and this and every later run throw that exception. */
+    bool run() {
+        static_assert(std::is_void_v<Solution>, "give run a callable to receive the solutions");
+        return get().run(nullptr);
+    }
+
+    /* Also calls on_solution(const Solution &), one call at a time. If that returns false or
+       throws, the run stops; the solution counts as delivered. */
+    template <class OnSolution> bool run(OnSolution &&on_solution) {
+        static_assert(!std::is_void_v<Solution>, "only a search<Solution> has solutions");
+        return get().run([&on_solution](const void *data, size_t size) {
+            if (size != sizeof(Solution))
+                detail::throw_error(NCONT_EFORMAT, "search: a solution is not of this type's size");
+            alignas(Solution) unsigned char bytes[sizeof(Solution)];
+            const auto &solution = *static_cast<Solution *>(std::memcpy(bytes, data, sizeof bytes));
+            if constexpr (std::is_void_v<std::invoke_result_t<OnSolution &, const Solution &>>) {
+                std::invoke(on_solution, solution);
+                return true;
+            } else {
+                return static_cast<bool>(std::invoke(on_solution, solution));
+            }
+        });
+    }
+
+    /* These are the C calls of the same names. */
+
+    void stop() noexcept {
+        ncont_search_stop(native_handle());
+    }
+
+    ncont_stats stats() const noexcept {
+        ncont_stats totals;
+        ncont_search_stats(native_handle(), &totals);
+        return totals;
+    }
+
+    int64_t sum(size_t slot = 0) const {
+        int64_t total = 0;
+        detail::checked(ncont_search_sum(get().handle, slot, &total));
+        return total;
+    }
+
+    /* For the rest of the C calls, but not to run or destroy it. */
+    ncont_search *native_handle() const noexcept {
+        return state ? state->handle : nullptr;
+    }
+
+  private:
+    detail::search_state &get() const {
+        if (!state)
+            detail::throw_error(NCONT_ESTATE, "search: it has been moved from");
+        return *state;
+    }
+
+    std::unique_ptr<detail::search_state, detail::search_state::deleter> state;
+};
+
+} // namespace ncont
+
+#endif
