@@ -48,6 +48,19 @@ no crossing: 1 sold, balance 30
 both domains: 1 sold, balance 30" purchase)
 add_example_test(collector
   "100000 objects made in a heap of 2000, [0-9]+ collections, no live object freed" collector 100000)
+add_example_test(producer_consumer "1: the\n2: quick\n3: brown\n4: fox\n4 words" producer_consumer)
+if(NCONT_BACKEND STREQUAL fiber)
+  add_example_test(many_coroutines "a fiber cannot run on the caller's memory" many_coroutines)
+elseif(NCONT_TEST_LAUNCHER OR "${CMAKE_C_FLAGS} ${NCONT_PROGRAM_FLAGS}" MATCHES sanitize)
+  add_example_test(many_coroutines "300 coroutines wrote 900 lines; the last was 299: 37.375"
+    many_coroutines 300 65536)
+else()
+  add_example_test(many_coroutines
+    "100000 coroutines wrote 300000 lines; the last was 99999: 12499.875" many_coroutines)
+endif()
+if(NOT NCONT_HAS_NO_CXX_LIBRARY)
+  add_example_test(tour_cpp "1 1 2 3 5 8 13 \nmean 2\nmean 3\n2 values\n3 4 5\n6 8 10\ncaught 6" tour_cpp)
+endif()
 
 # A classic program needs enums as wide as size_t.
 if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND NOT NCONT_HAS_NO_CXX_LIBRARY)
