@@ -15,6 +15,8 @@
 //
 // [RunAmb] and [Solutions] run a search once. A [Search] can also be stopped and continued, saved,
 // and split. [RunAmbC] and [NewSearchC] run a C body, whose stack is copied.
+//
+// A [Stack] gives C code more room, and a [Generator] makes a sequence of what a C function yields.
 package gobind
 
 import (

@@ -17,6 +17,7 @@ var rounds = flag.Int("rounds", 9, "how often each side runs; the shortest time 
 func main() {
 	flag.Parse()
 	measureSearch()
+	measureGenerator()
 	measureStacks()
 }
 

@@ -1,4 +1,5 @@
-// Command ncont-headers writes ncont's public C headers into a folder, by default the current one.
+// Command ncont-headers writes ncont's public C and C++ headers into a folder, by default the
+// current one.
 //
 // A cgo package that holds them can include <ncont/ncont.h>, and its calls link against package
 // gobind. Keep the two in step with

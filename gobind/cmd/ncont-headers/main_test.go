@@ -22,6 +22,9 @@ func TestReplacesOlderHeaders(t *testing.T) {
 	if text, err := os.ReadFile(header); err != nil || !bytes.Contains(text, []byte("ncont_choose")) {
 		t.Errorf("choose.h holds %q, %v", text, err)
 	}
+	if _, err := os.Stat(filepath.Join(folder, "ncont", "ncont.hpp")); err != nil {
+		t.Error(err)
+	}
 	if writeHeaders(header) == nil {
 		t.Error("a file was taken for a folder")
 	}

@@ -1,0 +1,135 @@
+package gobind
+
+// #include "generator.h"
+import "C"
+
+import (
+	"cmp"
+	"iter"
+	"runtime"
+	"sync/atomic"
+	"unsafe"
+)
+
+// A Generator runs the C function void *fn(void *arg) as a coroutine, and makes a sequence of what
+// it yields. fn passes each value as ncont_coro_yield(&value), where value has the layout of T.
+//
+// That call returns null to ask for more. It returns anything else once the loop has been left, and
+// fn should then clean up and return. If it yields again instead, it is destroyed there, and only
+// what it has pushed with ncont_coro_push_cleanup runs.
+//
+// fn may be on another thread after each yield, unless the loop runs under [runtime.LockOSThread].
+// It may call Go only through ncont_call_on_thread_stack.
+type Generator[T any] struct {
+	fn, arg   unsafe.Pointer
+	stackSize int
+	running   atomic.Bool
+	result    uintptr
+	err       error
+}
+
+// A GeneratorOption sets up a [Generator].
+type GeneratorOption func(*generatorOptions)
+
+type generatorOptions struct {
+	stackSize int
+}
+
+// GeneratorStackSize sets the room that the C function has, by default 256 KiB. An overflow ends
+// the process, with a message.
+func GeneratorStackSize(bytes int) GeneratorOption {
+	return func(o *generatorOptions) { o.stackSize = bytes }
+}
+
+// NewGenerator runs nothing yet. If arg points to Go memory, that is pinned during each loop, and
+// must hold no pointer to memory that is not.
+func NewGenerator[T any](fn, arg unsafe.Pointer, opts ...GeneratorOption) (*Generator[T], error) {
+	options := generatorOptions{stackSize: 256 << 10}
+	for _, set := range opts {
+		if set == nil {
+			return nil, errorf(ErrInvalid, "an option is nil")
+		}
+		set(&options)
+	}
+	if fn == nil {
+		return nil, errorf(ErrInvalid, "the function is nil")
+	}
+	if _, err := readStackOptions(options.stackSize, nil); err != nil {
+		return nil, err
+	}
+	return &Generator[T]{fn: fn, arg: arg, stackSize: options.stackSize}, nil
+}
+
+// All returns the sequence. Each loop over it calls fn afresh, and ends it however the loop ends.
+// Check [Generator.Err] afterwards. What a value points to may last only for its iteration.
+//
+// It panics with [ErrState] if another loop over the same generator has not ended.
+func (g *Generator[T]) All() iter.Seq[T] {
+	return func(yield func(T) bool) {
+		if !g.running.CompareAndSwap(false, true) {
+			panic(errorf(ErrState, "another loop over this generator has not ended"))
+		}
+		defer g.running.Store(false)
+		g.result, g.err = 0, nil // in case the loop's body panics
+		g.err = g.run(yield)
+	}
+}
+
+// Err returns why the last loop ended before fn did, or nil: [ErrNoMemory] for the stack, or
+// [ErrInvalid] if fn yielded null.
+func (g *Generator[T]) Err() error {
+	return g.err
+}
+
+// Result returns what fn returned in the last loop, or zero if it did not return.
+func (g *Generator[T]) Result() uintptr {
+	return g.result
+}
+
+func (g *Generator[T]) run(yield func(T) bool) error {
+	if g.fn == nil {
+		return errorf(ErrInvalid, "the generator is not from NewGenerator")
+	}
+	coro, err := startCoroutine(g.fn, g.stackSize)
+	if err != nil {
+		return err
+	}
+	var pinner runtime.Pinner
+	defer pinner.Unpin()
+	pinner.Pin(g.arg)
+	defer func() { g.result = cmp.Or(coro.end(), g.result) }()
+
+	for in := uintptr(g.arg); ; in = 0 {
+		next := coro.next(in)
+		switch {
+		case next.value != nil:
+			if !yield(*(*T)(next.value)) {
+				return nil
+			}
+		case next.status == C.NCONT_OK:
+			g.result = uintptr(next.result)
+			return nil
+		case next.status == C.NCONT_YIELDED:
+			return errorf(ErrInvalid, "the generator yielded null, not the address of a value")
+		default:
+			return errorf(ErrState, "other C code has resumed the generator")
+		}
+	}
+}
+
+// A coroutine is an ncont_coro.
+type coroutine C.uintptr_t
+
+func startCoroutine(fn unsafe.Pointer, stackSize int) (coroutine, error) {
+	made := C.ncont_go_generator_create(C.uintptr_t(uintptr(fn)), C.size_t(stackSize))
+	return coroutine(made.coro), verdictError(made.verdict)
+}
+
+func (c coroutine) next(in uintptr) C.struct_generated {
+	return C.ncont_go_generator_next(C.uintptr_t(c), C.uintptr_t(in))
+}
+
+// end returns the result of one that was suspended and then returned, and otherwise zero.
+func (c coroutine) end() uintptr {
+	return uintptr(C.ncont_go_generator_end(C.uintptr_t(c)))
+}
