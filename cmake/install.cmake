@@ -12,6 +12,7 @@ list(JOIN unwanted_headers | unwanted_headers)
 
 install(TARGETS ${installed_targets} EXPORT ncont INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY native/include/ TYPE INCLUDE REGEX "/(${unwanted_headers})[.]h$" EXCLUDE)
+install(FILES gdb/ncont.py DESTINATION ${CMAKE_INSTALL_DATADIR}/ncont/gdb)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

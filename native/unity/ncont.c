@@ -68,6 +68,7 @@
 #include "../cont/snapshot.c"
 #include "../cont/visit.c"
 #include "../coro/coro.c"
+#include "../coro/debugger.c"
 #include "../coro/memory.c"
 #include "../coro/stub.c"
 #include "../coro/switch.c"

@@ -41,7 +41,7 @@ deb_and_tarball() {
     build_project "$repository" build -DNCONT_BUILD_TESTS=OFF && (cd build && cpack) &&
         dpkg-deb --extract build/ncont_*.deb deb && works_from "$PWD/deb/usr" &&
         mkdir tarball && tar -xf build/ncont-*.tar.gz -C tarball --strip-components=1 &&
-        works_from "$PWD/tarball"
+        works_from "$PWD/tarball" && cmp {"$repository",tarball/share/ncont}/gdb/ncont.py
 }
 
 fetch_content() {

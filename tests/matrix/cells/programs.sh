@@ -53,6 +53,8 @@ cell_test() {
     check golomb_goes_on_after_ctrl_c
     check prints '^([1-9]{81}.?){3}$' sudoku_from_standard_input "$source/tests/data/sudoku/grids.txt"
     check gdb_reaches_main_from_every_stack
+    check "$source/tests/gdb/run" gcc -O2
+    check "$source/tests/gdb/run" gcc -O0 -DNCONT_BACKEND_UCONTEXT
     check tests/suites paths
     check prints '>a&quot;\] \\N &amp;lt;<' dot -Tsvg small_tree.dot
 }
