@@ -17,6 +17,7 @@ CHECK_RECORD(top, BUFFER_TOP);
 CHECK_RECORD(room, BUFFER_ROOM);
 CHECK_RECORD(arguments, BUFFER_ARGUMENTS);
 CHECK_RECORD(safe, BUFFER_SAFE);
+CHECK_RECORD(vector_bytes, BUFFER_VECTOR_BYTES);
 CHECK_STATE(waypoint, BUFFER_WAYPOINT);
 CHECK_STATE(caller_stack, BUFFER_CALLER_STACK);
 CHECK_STATE(activation.kind, BUFFER_ACTIVATION + BUFFER_ACTIVATION_KIND);
@@ -181,21 +182,39 @@ static void buffer_refuse(void *buffer, size_t size, size_t needed, int safe) {
     ncont__abort(name, "the function is null");
 }
 
+/* What this file's own code may clear. On Linux a constructor finds what other code may. */
+#if defined(__AVX512F__)
+#define COMPILED_VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define COMPILED_VECTOR_BYTES 32
+#else
+#define COMPILED_VECTOR_BYTES 0
+#endif
+
 #ifdef _WIN32
 static
 #endif
-    struct ncont_buffer_entries_ ncont_buffer_entry_table_ = {.forward = ncont__buffer_forward,
+    struct ncont_buffer_entries_ ncont_buffer_entry_table_ = {
+        .forward = ncont__buffer_forward,
 #ifdef __aarch64__
-                                                              .forward_by_x15 =
-                                                                  ncont__buffer_forward_by_x15,
+        .forward_by_x15 = ncont__buffer_forward_by_x15,
 #endif
-                                                              .call = ncont__buffer_call,
-                                                              .finish = buffer_finish,
-                                                              .refuse = buffer_refuse};
+        .call = ncont__buffer_call,
+        .finish = buffer_finish,
+        .refuse = buffer_refuse,
+        .vector_bytes = COMPILED_VECTOR_BYTES};
 
 #ifdef _WIN32
 const struct ncont_buffer_entries_ *ncont_buffer_entries_get_(void) {
     return &ncont_buffer_entry_table_;
+}
+#endif
+
+#if defined(__ELF__) && (defined(__i386__) || defined(__x86_64__))
+__attribute__((constructor(101))) static void find_vector_bytes(void) {
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx"))
+        ncont_buffer_entry_table_.vector_bytes = __builtin_cpu_supports("avx512f") ? 64 : 32;
 }
 #endif
 

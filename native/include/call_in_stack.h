@@ -45,7 +45,7 @@
         typedef NCONT_FUNCTION_TYPE_(NCONT_FUNCTION_(__VA_ARGS__)) NCONT_PASTE_(call, _type);      \
         NCONT_CHECK_NOT_CONST_(NCONT_PASTE_(call, _type))                                          \
         NCONT_CHECK_CONVENTION_(NCONT_PASTE_(call, _type))                                         \
-        struct ncont_argument_area_ NCONT_PASTE_(call, _area) = {NCONT_IMPLICIT_ARGUMENTS_, 16};   \
+        struct ncont_argument_area_ NCONT_PASTE_(call, _area) = NCONT_IMPLICIT_ARGUMENTS_;         \
         NCONT_EACH_(NCONT_ADD_ARGUMENT_, NCONT_PASTE_(call, _area), __VA_ARGS__)                   \
         struct ncont_buffer_call_ call;                                                            \
         ncont_buffer_call_prepare_(&(call), buffer, size,                                          \
@@ -93,9 +93,9 @@
 
 /* The address of a result or the home space of Win64, and 16 bytes that end Windows' unwinding. */
 #if defined(__i386__) || defined(_WIN32)
-#define NCONT_IMPLICIT_ARGUMENTS_ 48
+#define NCONT_IMPLICIT_ARGUMENTS_ ((struct ncont_argument_area_){48, 16, 0})
 #else
-#define NCONT_IMPLICIT_ARGUMENTS_ 0
+#define NCONT_IMPLICIT_ARGUMENTS_ ((struct ncont_argument_area_){0, 16, 0})
 #endif
 
 /* The comma makes an array or a function decay, and a bit-field an ordinary value. */

@@ -9,6 +9,7 @@
 
    A variadic function reads al, so a forwarder keeps rax. */
 #include "../context/buffer_layout.h"
+#include "../x86/wide_arguments.inc"
 
 #define DW_CFA_val_expression 0x16
 #define DW_OP_breg_rip 0x80
@@ -102,10 +103,21 @@ FUNCTION \name
     .endr
     mov %r10, %rdi
     lea -16(%rbp), %rsi
+    .if \forwards
+    cmpb $0, BUFFER_VECTOR_BYTES(%r10)
+    je 5f
+    sub $8 * WIDE_ARGUMENT_SIZE, %rsp
+    SAVE_WIDE_ARGUMENTS BUFFER_VECTOR_BYTES(%r10), %rsp, 0, 1, 2, 3, 4, 5, 6, 7
     call ncont__buffer_enter
-    mov %eax, %r11d
+    mov -8(%rbp), %r10
+    LOAD_WIDE_ARGUMENTS BUFFER_VECTOR_BYTES(%r10), %rsp, 8, 9, 0, 1, 2, 3, 4, 5, 6, 7
+    add $8 * WIDE_ARGUMENT_SIZE, %rsp
+    jmp 6f
+    .endif
+5:  call ncont__buffer_enter
+6:  mov %eax, %r11d
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movaps 16 * \n(%rsp), %xmm\n
+    movaps 16 * \n(%rsp), %xmm\n /* leaves the upper parts */
     .endr
     sub $-128, %rsp
     .irp register, r9, r8, rcx, rdx, rsi, rdi
@@ -184,7 +196,7 @@ FUNCTION \name
     ret
 
 .Linside_\name:
-    cmpw $0, BUFFER_SAFE(%r10)
+    cmpb $0, BUFFER_SAFE(%r10)
     je .Lwith_record_\general
     jmp *BUFFER_FN(%r10)
 

@@ -11,6 +11,7 @@
    A __stdcall function pops its arguments, and on Linux any function pops the address of its
    result. The trampoline pops as many bytes as fn did. */
 #include "../context/buffer_layout.h"
+#include "wide_arguments.inc"
 
 #define DW_CFA_val_expression 0x16
 #define DW_OP_breg_eip 0x78
@@ -104,11 +105,25 @@ FUNCTION \name
     movaps %xmm\n, 16 + 16 * \n(%esp)
     .endr
     lea -TRAMPOLINE_LOCALS(%ebp), %eax
-    mov %ebx, (%esp)
+    .if \forwards
+    cmpb $0, BUFFER_VECTOR_BYTES(%ebx)
+    je 5f
+    sub $3 * WIDE_ARGUMENT_SIZE, %esp
+    SAVE_WIDE_ARGUMENTS BUFFER_VECTOR_BYTES(%ebx), %esp, 0, 1, 2
+    sub $8, %esp
+    push %eax
+    push %ebx
+    CALL_C ncont__buffer_enter
+    add $16, %esp
+    LOAD_WIDE_ARGUMENTS BUFFER_VECTOR_BYTES(%ebx), %esp, 3, 4, 0, 1, 2
+    add $3 * WIDE_ARGUMENT_SIZE, %esp
+    jmp 6f
+    .endif
+5:  mov %ebx, (%esp)
     mov %eax, 4(%esp)
     CALL_C ncont__buffer_enter
-    .irp n, 0, 1, 2
-    movaps 16 + 16 * \n(%esp), %xmm\n
+6:  .irp n, 0, 1, 2
+    movaps 16 + 16 * \n(%esp), %xmm\n /* leaves the upper parts */
     .endr
     test %al, %al
     jz .Linside_\name

@@ -175,27 +175,37 @@ TEST(a_stdcall_function_leaves_the_callers_stack_level) {
 }
 
 #if defined(__x86_64__) && defined(__linux__) || defined(__i386__) && defined(__linux__)
-typedef int32_t eight_lanes __attribute__((vector_size(32)));
+/* Each lane in turn is the only one that is set. From inside another buffer the call goes through
+   C, which clears the upper lanes under a sanitizer, or if it was compiled for AVX. */
+#define CHECK_VECTORS(feature, lanes)                                                              \
+    typedef int32_t feature##_vector __attribute__((vector_size(4 * (lanes))));                    \
+    static CALLED __attribute__((target(#feature)))                                                \
+    feature##_vector add_##feature(feature##_vector a, feature##_vector b, feature##_vector c) {   \
+        note_stack();                                                                              \
+        return a + b + c;                                                                          \
+    }                                                                                              \
+    static CALLED __attribute__((target(#feature))) void call_with_##feature(void) {               \
+        for (int set = 0; set < 3 * (lanes); set++) {                                              \
+            feature##_vector sent[3] = {{0}};                                                      \
+            sent[set / (lanes)][set % (lanes)] = 7;                                                \
+            feature##_vector sum = IN_BUFFER(add_##feature, sent[0], sent[1], sent[2]);            \
+            CHECK(ran_in(scratch, sizeof scratch));                                                \
+            for (int i = 0; i < (lanes); i++)                                                      \
+                CHECK_EQ(sum[i], i == set % (lanes) ? 7 : 0);                                      \
+        }                                                                                          \
+    }                                                                                              \
+    TEST(feature##_vectors_keep_their_full_width) {                                                \
+        static char outer[BUFFER_SIZE];                                                            \
+        if (!__builtin_cpu_supports(#feature)) {                                                   \
+            test_skip("no " #feature);                                                             \
+            return;                                                                                \
+        }                                                                                          \
+        call_with_##feature();                                                                     \
+        call_in_stack(outer, sizeof outer, call_with_##feature);                                   \
+    }
 
-static CALLED __attribute__((target("avx2"))) eight_lanes add_lanes(eight_lanes a, eight_lanes b) {
-    note_stack();
-    return a + b;
-}
-
-static CALLED __attribute__((target("avx2"))) void call_with_vectors(void) {
-    const eight_lanes a = {1, 2, 3, 4, 5, 6, 7, 8};
-    eight_lanes sum = IN_BUFFER(add_lanes, a, a * 100);
-    CHECK(ran_in(scratch, sizeof scratch));
-    for (int i = 0; i < 8; i++)
-        CHECK_EQ(sum[i], 101 * (i + 1));
-}
-
-TEST(vectors_keep_their_full_width) {
-    if (__builtin_cpu_supports("avx2"))
-        call_with_vectors();
-    else
-        test_skip("no AVX2");
-}
+CHECK_VECTORS(avx2, 8)
+CHECK_VECTORS(avx512f, 16)
 #endif
 
 static CALLED int add(int a, int b) {

@@ -19,11 +19,12 @@ typedef void (*ncont_code_)(void);
 /* One call. It lives in the caller's frame. */
 struct ncont_buffer_call_ {
     ncont_code_ fn;
-    char *top;           /* the buffer's end, aligned down */
-    size_t room;         /* from the buffer's start to top */
-    uint32_t arguments;  /* no fewer than the bytes of stack arguments; keeps top's alignment */
-    uint16_t safe;       /* whether this is call_in_stack_safe */
-    uint16_t unfinished; /* set by the library if it needs finish after a return */
+    char *top;            /* the buffer's end, aligned down */
+    size_t room;          /* from the buffer's start to top */
+    uint32_t arguments;   /* no fewer than the bytes of stack arguments; keeps top's alignment */
+    uint8_t safe;         /* whether this is call_in_stack_safe */
+    uint8_t vector_bytes; /* 32 or 64 if an argument may be in a register that wide, or else zero */
+    uint16_t unfinished;  /* set by the library if it needs finish after a return */
     uintptr_t library[20];
 };
 
@@ -39,6 +40,8 @@ struct ncont_buffer_entries_ {
     void (*finish)(struct ncont_buffer_call_ *call, int has_thrown);
     /* Aborts. */
     void (*refuse)(void *buffer, size_t size, size_t needed, int safe);
+    /* The width of the x86 vector registers, if it is more than 16 bytes. */
+    size_t vector_bytes;
 };
 
 /* On Linux the library is reached through data, which is never bound lazily. Binding would destroy
@@ -54,7 +57,8 @@ NCONT_API extern struct ncont_buffer_entries_ ncont_buffer_entry_table_;
 /* An upper bound on the stack that a call's arguments take, under any of the ABIs. */
 struct ncont_argument_area_ {
     size_t size;
-    size_t alignment; /* at least 16 */
+    size_t alignment;    /* at least 16 */
+    size_t vector_bytes; /* the size of the largest that could be a wide vector */
 };
 
 NCONT_INLINE_ void ncont_argument_area_add_(struct ncont_argument_area_ *area, size_t size,
@@ -65,6 +69,8 @@ NCONT_INLINE_ void ncont_argument_area_add_(struct ncont_argument_area_ *area, s
         area->size += alignment - 16;
     if (alignment > area->alignment)
         area->alignment = alignment;
+    if ((size == 32 || size == 64) && size > area->vector_bytes)
+        area->vector_bytes = size;
 }
 
 /* Below the arguments: a return address, the red zone, and an exception record on Windows. */
@@ -84,7 +90,7 @@ NCONT_INLINE_ void ncont_buffer_call_prepare_(struct ncont_buffer_call_ *call, v
     size_t room = size - ((low + size) & (area.alignment - 1));
 #if defined(__x86_64__) && defined(__SSE2__) && defined(__cplusplus)
     /* The same in two stores and not four, since stores set the pace of a short call. The forwarder
-       that C uses would wait longer to read them back. */
+       that C uses would wait longer to read them back. C++ passes no vector in a register. */
     typedef uint64_t two_words __attribute__((vector_size(16), aligned(8), may_alias));
     const two_words first = {(uintptr_t)fn, low + room};
     const two_words second = {room, (uint32_t)arguments | (uint64_t)safe << 32};
@@ -95,7 +101,9 @@ NCONT_INLINE_ void ncont_buffer_call_prepare_(struct ncont_buffer_call_ *call, v
     call->top = (char *)buffer + room;
     call->room = room;
     call->arguments = (uint32_t)arguments;
-    call->safe = (uint16_t)safe;
+    call->safe = (uint8_t)safe;
+    size_t widest = area.vector_bytes ? NCONT_BUFFER_ENTRIES_->vector_bytes : 0;
+    call->vector_bytes = (uint8_t)(area.vector_bytes < widest ? area.vector_bytes : widest);
     call->unfinished = 0;
 #endif
 }

@@ -44,7 +44,7 @@ template <class T> using as_passed = std::conditional_t<std::is_reference_v<T>, 
 
 template <class... P>
 NCONT_INLINE_ ncont_argument_area_ argument_area(type_list<P...>, size_t argument_count) {
-    ncont_argument_area_ area = {0, 16};
+    ncont_argument_area_ area = {0, 16, 0};
     (ncont_argument_area_add_(&area, sizeof(as_passed<P>), alignof(as_passed<P>)), ...);
     for (size_t i = sizeof...(P); i < argument_count; i++)
         ncont_argument_area_add_(&area, sizeof(void *), alignof(void *));
