@@ -339,6 +339,10 @@ func TestStackPoolIsBounded(t *testing.T) {
 func TestStackPoolEndsWaits(t *testing.T) {
 	_, err := gobind.NewStackPool(0, mebibyte)
 	wantError(t, err, gobind.ErrInvalid, "at least one")
+	for _, unmade := range []*gobind.StackPool{nil, {}} {
+		wantError(t, unmade.Call(t.Context(), func() {}), gobind.ErrInvalid, "NewStackPool")
+		wantError(t, unmade.Close(), gobind.ErrInvalid, "NewStackPool")
+	}
 	pool, err := gobind.NewStackPool(1, mebibyte)
 	must(t, err)
 	if recovered(func() { must(t, pool.Call(t.Context(), func() { panic(1) })) }) != 1 {

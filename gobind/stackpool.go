@@ -57,6 +57,9 @@ func (p *StackPool) CallC(ctx context.Context, fn, arg unsafe.Pointer) error {
 // Close frees the idle stacks, and each other one when its call ends. Calls that are waiting, and
 // later ones, return [ErrState].
 func (p *StackPool) Close() error {
+	if p == nil || p.inUse == nil {
+		return errorf(ErrInvalid, "the pool is nil, or not from NewStackPool")
+	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if !p.isClosed() {
