@@ -53,6 +53,8 @@ if(NOT WIN32)
   # The dynamic linker takes kilobytes to bind a call lazily, which a small stack lacks.
   target_compile_options(ncont PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-plt>)
   target_link_options(ncont PRIVATE LINKER:-z,now)
+  # A thread's exit and a fault call into the library, even after a dlclose.
+  target_link_options(ncont PRIVATE LINKER:-z,nodelete)
 endif()
 if(NCONT_BACKEND STREQUAL ucontext)
   target_link_libraries(ncont PRIVATE m)

@@ -83,9 +83,18 @@ static void free_signal_stack(void) {
     ncont__stack_unmap(&signal_stack);
 }
 
+/* Servers often block every signal in their workers. A blocked fault ends the process. */
+static void unblock_faults(void) {
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+}
+
 /* A signal stack that the thread already has, such as Go's, stays. */
 ncont_status ncont__faults_prepare_thread(void) {
     static _Thread_local struct thread_exit exit_hook;
+    unblock_faults();
     stack_t current;
     if (sigaltstack(NULL, &current) == 0 && !(current.ss_flags & SS_DISABLE))
         return NCONT_OK;

@@ -9,6 +9,9 @@
 
 #define MAX_SYSTEM_RANGES 32
 
+/* allocator.S */
+NCONT_HIDDEN uintptr_t ncont__allocator_address(void);
+
 /* divert.S */
 NCONT_HIDDEN extern const char ncont__diverted_return[];
 
@@ -35,8 +38,7 @@ static bool is_system_module(const char *path) {
 
 static int note_module(struct dl_phdr_info *module, size_t size, void *unused) {
     (void)size, (void)unused;
-    /* Not malloc: a program that takes its address may get a stub of its own to stand for it. */
-    uintptr_t allocator = (uintptr_t)posix_memalign;
+    uintptr_t allocator = ncont__allocator_address();
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))

@@ -44,6 +44,9 @@
 #endif
 
 #ifdef __ELF__
+#ifdef NCONT_SUPPORTED_
+#include "../posix/allocator.S"
+#endif
 #include "../posix/divert.S"
 
     .section .note.GNU-stack, "", %progbits

@@ -30,10 +30,17 @@ two_files_in_any_build() {
         "$repository"/native/unity/{ncont.c,ncont_asm.S} && finds_six_ways ./a.out
 }
 
+# As compilers build where position-independent code is not the default.
+two_files_at_a_fixed_address() {
+    cc -pthread -fno-pie -no-pie -I"$repository/native/include" "$consumers/overflow.c" \
+        "$repository"/native/unity/{ncont.c,ncont_asm.S} && ./a.out
+}
+
 shared_library_installed_and_moved() {
     build_project "$repository" build -DBUILD_SHARED_LIBS=ON -DNCONT_BUILD_TESTS=OFF &&
         cmake --install build --prefix "$PWD/first" >/dev/null && mv first moved &&
         works_from "$PWD/moved" && [[ $(readelf -d by_pkg_config) == *'[libncont.so.0]'* ]] &&
+        cc -pthread -Imoved/include "$consumers/unload.c" -ldl && ./a.out build/libncont.so &&
         "$repository/tests/building/binaries" build exports_only_public_symbols
 }
 

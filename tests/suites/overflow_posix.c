@@ -1,6 +1,7 @@
 /* Overflows inside the C library, and the limits of Linux. */
 #include "stacks.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,4 +106,37 @@ TEST(a_backtrace_from_a_dirty_stack_ends) {
     CHECK(trace.frames > 1 && trace.frames < 20);
     CHECK(trace.found || trace.frames < 8); /* ucontext ends it at the stack's first frame */
     ncont_stack_destroy(stack);
+}
+
+static void recover_once(void *unused) {
+    ncont_stack *stack = test_stack(64 * KIB);
+    CHECK_EQ(ncont_stack_try(stack, test_overflow, unused), NCONT_EOVERFLOW);
+    ncont_stack_destroy(stack);
+}
+
+static void block_signals_and_recover(void *unused) {
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    recover_once(unused);
+    recover_once(unused);
+    pthread_sigmask(SIG_BLOCK, NULL, &signals);
+    CHECK(sigismember(&signals, SIGUSR1));
+}
+
+TEST(a_thread_that_blocks_every_signal_recovers) {
+    test_thread_join(test_thread_start(block_signals_and_recover, NULL));
+}
+
+/* The key is newer than the library's, so its destructor runs later. */
+static void recover_now_and_at_exit(void *key) {
+    recover_once(NULL);
+    CHECK_EQ(pthread_key_create(key, recover_once), 0);
+    CHECK_EQ(pthread_setspecific(*(pthread_key_t *)key, key), 0);
+}
+
+TEST(a_thread_recovers_while_it_is_ending) {
+    pthread_key_t key;
+    test_thread_join(test_thread_start(recover_now_and_at_exit, &key));
+    pthread_key_delete(key);
 }

@@ -29,8 +29,8 @@ in_empty_folder() (
 cell_test() {
     local route
     make_repository
-    for route in two_files_in_any_build shared_library_installed_and_moved deb_and_tarball \
-        fetch_content go_get_then_proxy_then_vendor; do
+    for route in two_files_in_any_build two_files_at_a_fixed_address \
+        shared_library_installed_and_moved deb_and_tarball fetch_content go_get_then_proxy_then_vendor; do
         check in_empty_folder "$route"
     done
     check tests/api/compare
