@@ -72,9 +72,23 @@
                        "xmm10", "xmm11", "xmm12", "xmm13", "xmm14",                                \
                        "xmm15" NCONT_AVX512_REGISTERS_ NCONT_APX_REGISTERS_)
 
+/* False, at the cost of no instruction. gcc takes a function that makes no call to leave the file's
+   static variables alone, whatever its assembly clobbers. So each stub must have a call beside it.
+ */
+static inline __attribute__((always_inline)) bool ncont_coro_seems_to_call_(void) {
+#ifdef __clang__
+    return false;
+#else
+    __asm__ goto("" : : : : calls);
+    return false;
+calls:
+    return true;
+#endif
+}
+
 static inline ncont_status ncont_coro_resume_inline_(ncont_coro *coro, void *in, void **out) {
     ncont_status status;
-    if (__builtin_expect(!coro, 0)) {
+    if (__builtin_expect(!coro || ncont_coro_seems_to_call_(), 0)) {
         status = ncont_coro_resume(NULL, NULL, NULL);
         in = NULL;
     } else {
@@ -86,6 +100,8 @@ static inline ncont_status ncont_coro_resume_inline_(ncont_coro *coro, void *in,
 }
 
 static inline void *ncont_coro_yield_inline_(void *out) {
+    if (__builtin_expect(ncont_coro_seems_to_call_(), 0))
+        return ncont_coro_yield(NULL);
     ncont_status status;
     ncont_coro *coro;
     NCONT_STUB_("yield_", status, "=D"(coro), out);
@@ -94,7 +110,7 @@ static inline void *ncont_coro_yield_inline_(void *out) {
 
 static inline ncont_status ncont_coro_transfer_inline_(ncont_coro *to, void *in, void **out) {
     ncont_status status;
-    if (__builtin_expect(!to, 0)) {
+    if (__builtin_expect(!to || ncont_coro_seems_to_call_(), 0)) {
         status = ncont_coro_transfer(NULL, NULL, NULL);
         in = NULL;
     } else {
