@@ -60,6 +60,7 @@ static NCONT_ALWAYS_INLINE void await_next_task(struct carrier *carrier) {
 }
 
 static NCONT_NOINLINE NCONT_NORETURN void carry_tasks(struct carrier *carrier) {
+    ncont__stack_fence(&carrier->activation.stack->memory);
     ncont__context_switch(&carrier->context, carrier->activation.caller);
     ncont__release_departed(carrier->runner.worker);
     *carrier->runner.chain = &carrier->activation.link;
@@ -69,8 +70,8 @@ static NCONT_NOINLINE NCONT_NORETURN void carry_tasks(struct carrier *carrier) {
     }
 }
 
-/* Starts each stack at another depth, so that the frames of many tasks fall in different cache sets.
-   A stack has room for that beyond the size that was asked for. */
+/* Starts each stack at another depth, so that the frames of many tasks fall in different cache
+   sets. A stack has room for that beyond the size that was asked for. */
 static struct context *carrier_main(void *carrier) {
     static atomic_uint made;
     char gap[(made++ % CARRIER_DEPTHS + 1) * CARRIER_DEPTH_STEP];
@@ -187,7 +188,7 @@ static NCONT_ALWAYS_INLINE ncont_task *requeue(struct sched_worker *worker, ncon
     else
         is_queued = ncont__deque_push(&queue->ready, task);
     size_t weight = ncont__run_queue_unlock(queue);
-    if (next && weight) /* or else the worker is about to look at its queue again */
+    if (next && weight) /* with no next, ncont__find_task makes the offer */
         ncont__offer_work(worker->sched, weight);
     if (NCONT_UNLIKELY(!is_queued))
         ncont__make_ready_from_outside(task);

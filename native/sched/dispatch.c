@@ -132,5 +132,10 @@ ncont_task *ncont__find_task(struct sched_worker *worker) {
         ncont__run_queue_rotate(&worker->queue, ages_fresh);
     }
     ncont_task *task = ncont__take_task(worker);
-    return task ? task : ncont__search_for_task(worker);
+    if (!task)
+        return ncont__search_for_task(worker);
+    size_t weight = ncont__run_queue_weight(&worker->queue);
+    if (weight) /* a task that yielded on the way here has not been offered */
+        ncont__offer_work(worker->sched, weight);
+    return task;
 }

@@ -126,6 +126,47 @@ TEST(a_busy_worker_takes_tasks_from_one_that_is_stuck) {
     ncont_sched_destroy(sched);
 }
 
+static ncont_channel *calls, *answers;
+static atomic_int yields_made;
+
+static void *answer_and_block(void *unused) {
+    for (int round; ncont_channel_receive(calls, &round, FOREVER) == NCONT_OK;) {
+        SPIN_UNTIL(yields_made > round);
+        test_sleep_ms(1);
+        CHECK_OK(ncont_channel_send(answers, NULL, FOREVER)); /* brings the caller back here */
+    }
+    return unused;
+}
+
+static void *call_and_yield(void *unused) {
+    for (int round = 0; round < 64; round++) {
+        test_sleep_ms(2); /* the other worker falls asleep */
+        /* Some yields take the careful path: these vary which. */
+        for (uint64_t i = test_mix((uint64_t)round) % 16; i > 0; i--)
+            CHECK_OK(ncont_task_yield());
+        test_sleep_ms(1);
+        CHECK_OK(ncont_channel_send(calls, &round, FOREVER));
+        CHECK_OK(ncont_task_yield());
+        yields_made++;
+        CHECK_OK(ncont_channel_receive(answers, NULL, FOREVER));
+    }
+    CHECK_OK(ncont_channel_close(calls));
+    return unused;
+}
+
+TEST(a_sleeping_worker_takes_a_task_that_yielded_to_a_pinned_one) {
+    ncont_sched *sched = start_sched(2);
+    calls = make_channel(sizeof(int), 0);
+    answers = make_channel(0, 0);
+    ncont_task *pinned = spawn_with(sched, answer_and_block, NULL,
+                                    &(ncont_task_options){.placement = NCONT_TASK_PINNED});
+    join(spawn(sched, call_and_yield, NULL));
+    join(pinned);
+    ncont_sched_destroy(sched);
+    ncont_channel_destroy(calls);
+    ncont_channel_destroy(answers);
+}
+
 static void *stay_on_one_thread(void *sched) {
     uintptr_t thread = test_thread_id();
     for (int i = 0; i < test_scale(300, 30); i++) {
