@@ -11,6 +11,7 @@ struct helper {
     ncont_sched *sched;
     ncont_task *task; /* null if it makes offloaded calls */
     ncont_stack *stack;
+    struct context home, on_stack;
 };
 
 void ncont__helpers_init(struct helpers *helpers) {
@@ -79,9 +80,18 @@ static void make_offloaded_calls(struct helpers *helpers, struct runner *runner)
     ncont__mutex_unlock(&helpers->lock);
 }
 
-static void own_task_main(void *self) {
-    const struct helper *helper = self;
+static struct context *own_task_main(void *self) {
+    struct helper *helper = self;
+    ncont__stack_fence(&helper->stack->memory);
     ncont__task_run(ncont__thread_runner(), helper->stack);
+    return &helper->home;
+}
+
+static void enter_own_stack(struct helper *helper) {
+    struct stack_activation activation;
+    ncont__stack_activation_push(&activation, ACTIVATION_TASK, helper->stack, &helper->home);
+    ncont__context_enter(&helper->home, &helper->on_stack, helper->stack, own_task_main, helper);
+    ncont__activation_pop(&activation.link);
 }
 
 static void run_own_task(struct helper *helper, struct runner *runner) {
@@ -96,7 +106,7 @@ static void run_own_task(struct helper *helper, struct runner *runner) {
         runner->seat = &seat;
         ncont__task_bind(task, runner);
         ncont__seat_pass(&seat, sched, runner);
-        ncont__stack_run(helper->stack, ACTIVATION_TASK, own_task_main, helper);
+        enter_own_stack(helper);
         runner->task = NULL;
         runner->seat = NULL;
         ncont__seat_remove(sched, &seat);

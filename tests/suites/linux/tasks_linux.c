@@ -1,6 +1,7 @@
 /* Idle workers, forks, backtraces, and a lack of address space. */
 #include "tasks.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -13,6 +14,17 @@ static bool is_skipped_under_tools(const char *reason) {
     if (test_scale(0, 1))
         test_skip(reason);
     return test_scale(0, 1);
+}
+
+TEST(no_kind_of_task_installs_a_signal_handler) {
+    struct sigaction before, after;
+    CHECK_EQ(sigaction(SIGSEGV, NULL, &before), 0);
+    sched = start_sched(1);
+    for (int i = 0; i < 3; i++)
+        join(spawn_with(sched, echo, NULL, &(ncont_task_options){.placement = placed(i)}));
+    ncont_sched_destroy(sched);
+    CHECK_EQ(sigaction(SIGSEGV, NULL, &after), 0);
+    CHECK(after.sa_handler == before.sa_handler);
 }
 
 TEST(idle_workers_neither_spin_nor_keep_waking) {
