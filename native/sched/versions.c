@@ -45,6 +45,14 @@ static bool is_being_read(const struct version *version) {
     return false;
 }
 
+static void destroy_versions(const struct versions *versions, struct version *list) {
+    for (struct version *next; list; list = next) {
+        next = list->next_replaced;
+        ncont__acquired(list);
+        versions->destroy(list, versions->type);
+    }
+}
+
 /* Adds one to the replaced versions, unless it is null, and destroys those that no one holds. */
 static NCONT_NOINLINE void reclaim_versions(struct versions *versions, struct version *replaced) {
     struct version *unseen = NULL;
@@ -63,11 +71,7 @@ static NCONT_NOINLINE void reclaim_versions(struct versions *versions, struct ve
         }
     }
     ncont__spin_unlock(&versions->lock);
-    for (struct version *next; unseen; unseen = next) {
-        next = unseen->next_replaced;
-        ncont__acquired(unseen);
-        versions->destroy(unseen, versions->type);
-    }
+    destroy_versions(versions, unseen);
 }
 
 void ncont__versions_init(struct versions *versions, struct version *first,
@@ -77,7 +81,10 @@ void ncont__versions_init(struct versions *versions, struct version *first,
     ncont__mutex_init(&versions->writing);
 }
 
+/* A replaced version may be left: a reader of other versions can show a stale address, which has
+   been reused here, for as long as it takes to check it. */
 void ncont__versions_destroy(struct versions *versions) {
+    destroy_versions(versions, versions->replaced);
     versions->destroy(versions->newest, versions->type);
     ncont__mutex_destroy(&versions->writing);
 }
