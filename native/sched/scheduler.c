@@ -186,8 +186,7 @@ NCONT_NOINLINE void ncont_sched_destroy(ncont_sched *sched) {
     const struct activation *obstacle = ncont__obstacle(runner);
     if (obstacle || runner->no_crossings)
         ncont__abort(__func__, "it waits, which is forbidden in %s",
-                     obstacle ? ncont__activation_name(obstacle->kind)
-                                             : "a no-crossing section");
+                     obstacle ? ncont__activation_name(obstacle->kind) : "a no-crossing section");
     if (atomic_exchange(&sched->is_closing, true))
         ncont__abort(__func__, "the scheduler is being destroyed already");
     ncont__roster_poke_all(sched);

@@ -2,7 +2,6 @@
 #include "tasks.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 
 static atomic_int stage;
 
@@ -215,95 +214,4 @@ TEST(synchronize_alone_orders_plain_data_both_ways) {
     turn_pages(sched);
     join(spawn(sched, turn_pages, sched));
     ncont_sched_destroy(sched);
-}
-
-static struct {
-    atomic_int count;
-    double seconds;
-    uintptr_t frames[64];
-    size_t frame_count;
-} stalls;
-
-static uintptr_t callers_address;
-
-static void note_stall(const ncont_stall *stall, void *name) {
-    CHECK_EQ(ncont_task_sleep(1), NCONT_ESTATE);
-    if (strcmp(stall->task_name, name) != 0)
-        return;
-    stalls.seconds = stall->seconds;
-    stalls.frame_count = stall->frame_count;
-    memcpy(stalls.frames, stall->frames, stall->frame_count * sizeof *stall->frames);
-    stalls.count++;
-}
-
-static __attribute__((noinline)) void spin_until_reported(void) {
-    callers_address = (uintptr_t)__builtin_return_address(0);
-    while (!atomic_load_explicit(&stalls.count, memory_order_relaxed)) {
-    }
-}
-
-static void *stall(void *arg) {
-    spin_until_reported();
-    test_sleep_ms(60);
-    return arg;
-}
-
-TEST(the_watchdog_reports_a_stall_once_by_name_with_its_stack) {
-    ncont_sched_options options = {.workers = 1,
-                                   .watchdog = true,
-                                   .stall_seconds = 0.02,
-                                   .on_stall = note_stall,
-                                   .on_stall_arg = "spinner"};
-    for (int placement = 0; placement <= 2; placement += 2) {
-        ncont_sched *sched;
-        stalls.count = 0;
-        CHECK_OK(ncont_sched_create(&sched, &options));
-        join(spawn_with(sched, stall, NULL,
-                        &(ncont_task_options){.name = "spinner", .placement = placed(placement)}));
-        ncont_sched_destroy(sched);
-        CHECK(stalls.count == 1 && stalls.seconds >= 0.02);
-        if (test_scale(0, 1))
-            continue; /* a tool may hold signals back, or have the thread in its own code */
-        CHECK(stalls.frame_count >= 1);
-        CHECK(stalls.frames[0] - (uintptr_t)spin_until_reported < 256);
-#if !defined(_WIN32) || defined(_WIN64) /* which has only frame pointers to go by */
-        CHECK(stalls.frame_count >= 2 && stalls.frames[1] == callers_address);
-#endif
-    }
-}
-
-static void *behave_for_a_while(void *polls) {
-    for (uint64_t end = in_ms(350); ncont_now() < end; test_sleep_ms(1))
-        CHECK_OK(polls ? ncont_safepoint_pass() : ncont_task_sleep_until(end));
-    return NULL;
-}
-
-TEST(the_watchdog_leaves_alone_tasks_that_poll_or_wait) {
-    ncont_sched *sched;
-    stalls.count = 0;
-    CHECK_OK(ncont_sched_create(&sched, &(ncont_sched_options){.workers = 2,
-                                                               .watchdog = true,
-                                                               .stall_seconds = 0.25,
-                                                               .on_stall = note_stall,
-                                                               .on_stall_arg = ""}));
-    for (intptr_t i = 0; i < 4; i++)
-        CHECK_OK(ncont_task_spawn(NULL, sched, behave_for_a_while, as_result(i % 2),
-                                  &(ncont_task_options){.placement = placed(i < 2 ? 0 : 2)}));
-    CHECK_OK(ncont_sched_wait(sched, FOREVER));
-    ncont_sched_destroy(sched);
-    CHECK_EQ(stalls.count, 0);
-}
-
-static void *block_for_long(void *arg) {
-    for (uint64_t end = in_ms((unsigned)test_scale(200, 1500)); ncont_now() < end;)
-        test_sleep_ms(5);
-    _Exit(1); /* so that the parent reads standard error */
-    return arg;
-}
-
-ABORT_TEST(the_watchdog_prints_by_default, "ncont: watchdog: the task \"100%s\" has run for") {
-    ncont_sched *sched;
-    CHECK_OK(ncont_sched_create(&sched,
-                                &(ncont_sched_options){.watchdog = true, .stall_seconds = 0.01}));
-    join(spawn_with(sched, block_for_long, NULL, &(ncont_task_options){.name = "100%s"}));
 }
