@@ -123,9 +123,10 @@ static void rest_until_woken(struct sched_worker *worker, bool should_nap) {
     }
 }
 
-/* False if the scheduler is stopping. */
-static bool rest(struct sched_worker *worker, bool others_are_switching) {
+/* Returns for how many rounds to search next: none if the scheduler is stopping. */
+static int rest(struct sched_worker *worker, bool others_are_switching) {
     ncont_sched *sched = worker->sched;
+    int rounds = SEARCH_ROUNDS;
     ncont__sched_notice_drain(sched);
     ncont__mutex_lock(&sched->lock);
     if (!sched->is_stopping) {
@@ -135,20 +136,22 @@ static bool rest(struct sched_worker *worker, bool others_are_switching) {
         size_t weight = work_on_offer(sched);
         if (weight < 2 && !has_pinned_work(worker))
             rest_until_woken(worker, weight || others_are_switching);
+        if (worker->rest == REST_NAP) /* no one has asked for it */
+            rounds = 1;
         ncont__wake_worker_locked(worker);
     }
-    bool goes_on = !sched->is_stopping;
+    if (sched->is_stopping)
+        rounds = 0;
     ncont__mutex_unlock(&sched->lock);
-    return goes_on;
+    return rounds;
 }
 
 ncont_task *ncont__search_for_task(struct sched_worker *worker) {
     ncont_sched *sched = worker->sched;
-    unsigned picks;
     sched->searching++;
-    do {
-        picks = picks_of_all(sched);
-        for (int round = 0; round < SEARCH_ROUNDS; round++) {
+    unsigned picks = picks_of_all(sched);
+    for (int rounds = SEARCH_ROUNDS; rounds;) {
+        while (rounds--) {
             ncont_task *task = search_once(worker);
             if (task) {
                 size_t weight =
@@ -157,10 +160,13 @@ ncont_task *ncont__search_for_task(struct sched_worker *worker) {
                     ncont__offer_work(sched, weight);
                 return task;
             }
-            if (2 * sched->searching > sched->options.workers + 1)
+            if (!rounds || 2 * sched->searching > sched->options.workers + 1)
                 break;
             spin_until(ncont__now() + PATIENCE);
         }
-    } while (rest(worker, picks != picks_of_all(sched)));
+        unsigned earlier_picks = picks;
+        picks = picks_of_all(sched);
+        rounds = rest(worker, picks != earlier_picks);
+    }
     return NULL;
 }
