@@ -46,8 +46,12 @@ add_example_test(purchase "\
 careless: 2 sold, balance -40
 no crossing: 1 sold, balance 30
 both domains: 1 sold, balance 30" purchase)
-add_example_test(collector
-  "100000 objects made in a heap of 2000, [0-9]+ collections, no live object freed" collector 100000)
+# On one worker, marking and mutation take turns however the system runs the threads.
+foreach(workers 1 3)
+  add_example_test(collector_${workers}
+    "100000 objects made in a heap of 2000, [0-9]+ collections, no live object freed"
+    collector 100000 ${workers})
+endforeach()
 add_example_test(producer_consumer "1: the\n2: quick\n3: brown\n4: fox\n4 words" producer_consumer)
 if(NCONT_BACKEND STREQUAL fiber)
   add_example_test(many_coroutines "a fiber cannot run on the caller's memory" many_coroutines)

@@ -8,6 +8,9 @@
 
 #define FREE UINT_MAX /* as a mark */
 
+/* The collector yields as it goes, so that mutators run meanwhile even on one worker. */
+#define MARKING_SLICE 32
+
 struct object *shared;
 
 static struct object heap[HEAP_SIZE];
@@ -77,19 +80,21 @@ static void shade_all_roots(struct mutator mutators[MUTATORS]) {
         if (status != NCONT_ESTATE) /* one that has ended has no roots */
             check(status == NCONT_OK ? ncont_channel_receive(roots_shaded, NULL, NCONT_NO_DEADLINE)
                                      : status);
+        check(ncont_task_yield());
     }
 }
 
 /* Returns whether there were any. */
 static bool blacken_grey_objects(void) {
-    bool found = false;
+    unsigned count = 0;
     struct object *object;
     while (ncont_channel_receive(grey_objects, &object, NCONT_NO_WAIT) == NCONT_OK) {
-        found = true;
         for (int i = 0; i < FIELDS; i++)
             shade(object->fields[i]);
+        if (++count % MARKING_SLICE == 0)
+            check(ncont_task_yield());
     }
-    return found;
+    return count != 0;
 }
 
 void collect(ncont_sched *sched, struct mutator mutators[MUTATORS]) {

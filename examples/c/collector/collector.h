@@ -11,7 +11,7 @@
 
 #define HEAP_SIZE 2000
 #define FIELDS 2
-#define ROOTS 8
+#define ROOTS 32
 #define MUTATORS 4
 
 struct object {
@@ -37,7 +37,7 @@ struct object *allocate(void);
 /* Stores a pointer, with the write barrier. */
 void store(struct object *object, int field, struct object *value);
 
-/* One whole collection, while the mutators run. */
+/* One whole collection, from a task, while the mutators run. */
 void collect(ncont_sched *sched, struct mutator mutators[MUTATORS]);
 
 /* Ends the program on an error. */

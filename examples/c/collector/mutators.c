@@ -1,5 +1,6 @@
 /* Stress for the collector: tasks that rewire a shared graph at random, and check each object that
-   they hold. `collector [OBJECTS]` makes that many, by default a million. */
+   they hold. `collector [OBJECTS [WORKERS]]` makes that many: by default a million, on all cores.
+ */
 #include "collector.h"
 
 #include <stdio.h>
@@ -8,6 +9,7 @@
 static struct mutator mutators[MUTATORS];
 static unsigned long objects_each;
 static atomic_int working = MUTATORS;
+static unsigned collections;
 
 static uint32_t next_random(uint32_t *state) {
     *state = *state * 1664525 + 1013904223;
@@ -15,13 +17,12 @@ static uint32_t next_random(uint32_t *state) {
 }
 
 /* A freed object has no serial, and one that was reused has another. */
-static void check_roots(const struct mutator *mutator, const unsigned serials[ROOTS]) {
-    for (int i = 0; i < ROOTS; i++)
-        if (mutator->roots[i] && (!serials[i] || mutator->roots[i]->serial != serials[i])) {
-            puts("a live object was freed");
-            fflush(stdout);
-            _Exit(1);
-        }
+static void check_root(const struct object *root, unsigned serial) {
+    if (root && (!serial || root->serial != serial)) {
+        puts("a live object was freed");
+        fflush(stdout);
+        _Exit(1);
+    }
 }
 
 static void *mutate(void *self) {
@@ -34,6 +35,8 @@ static void *mutate(void *self) {
         uint32_t a = next_random(&seed) % ROOTS, b = next_random(&seed) % ROOTS;
         uint32_t action = next_random(&seed) % 16;
         int field = (int)(next_random(&seed) % FIELDS);
+        check_root(roots[a], serials[a]);
+        check_root(roots[b], serials[b]);
         struct object *other = roots[b] && action % 4 ? roots[b] : shared;
         if (action < 6) {
             store(other, field, roots[a]);
@@ -44,29 +47,41 @@ static void *mutate(void *self) {
             if (action < 9) /* now this root may be the only way to the object */
                 store(other, field, NULL);
         }
-        check(next_random(&seed) % 64 ? ncont_safepoint_poll(safepoint) : ncont_task_yield());
-        check_roots(mutator, serials);
+        check(next_random(&seed) % 16 ? ncont_safepoint_poll(safepoint) : ncont_task_yield());
     }
     working--;
     return NULL;
 }
 
-int main(int argc, char **argv) {
-    char *end = NULL;
-    unsigned long objects = argc > 1 ? strtoul(argv[1], &end, 10) : 1000000;
-    if (argc > 2 || (end && *end) || objects < MUTATORS || objects > 1000000000) {
-        fputs("usage: collector [OBJECTS], from 4 to 1000000000\n", stderr);
-        return 2;
+static void *collect_until_done(void *sched) {
+    for (; working; collections++)
+        collect(sched, mutators);
+    return NULL;
+}
+
+static unsigned long parse_number(const char *text, unsigned long least, unsigned long most) {
+    char *end;
+    unsigned long number = strtoul(text, &end, 10);
+    if (*end || number < least || number > most) {
+        fputs("usage: collector [OBJECTS [WORKERS]], from 4 to 1000000000 and 1 to 1024\n", stderr);
+        exit(2);
     }
+    return number;
+}
+
+int main(int argc, char **argv) {
+    unsigned long objects =
+        argc > 1 ? parse_number(argc > 3 ? "" : argv[1], MUTATORS, 1000000000) : 1000000;
+    int workers = argc > 2 ? (int)parse_number(argv[2], 1, NCONT_MAX_WORKERS) : NCONT_ALL_CORES;
     objects_each = objects / MUTATORS;
     ncont_sched *sched;
-    check(ncont_sched_create(&sched, NULL));
+    check(ncont_sched_create(&sched, &(ncont_sched_options){.workers = workers}));
     heap_open();
     for (int i = 0; i < MUTATORS; i++)
         check(ncont_task_spawn(&mutators[i].task, sched, mutate, &mutators[i], NULL));
-    unsigned collections = 0;
-    for (; working; collections++)
-        collect(sched, mutators);
+    ncont_task *collector;
+    check(ncont_task_spawn(&collector, sched, collect_until_done, sched, NULL));
+    check(ncont_task_join(collector, NULL));
     for (int i = 0; i < MUTATORS; i++)
         check(ncont_task_join(mutators[i].task, NULL));
     ncont_sched_destroy(sched);
