@@ -3,34 +3,40 @@
 #include "../native/context/overflow.h"
 #include "../native/coro/coro.h"
 
-struct made_generator ncont_go_generator_create(uintptr_t fn, size_t stack_size) {
-    ncont_coro *coro;
+struct made_generation ncont_go_generation_start(uintptr_t fn, uintptr_t arg, size_t stack_size) {
+    struct generation *made = calloc(1, sizeof *made);
     ncont_coro_options options = {.stack_size = stack_size, .name = "gobind.Generator"};
-    struct verdict verdict = verdict_of(ncont_coro_create(&coro, (void *(*)(void *))fn, &options));
-    if (coro)
-        coro->stack.is_reported = true;
-    return (struct made_generator){verdict, (uintptr_t)coro};
+    ncont_status status = made ? ncont_coro_create(&made->coro, (void *(*)(void *))fn, &options)
+                               : NCONT_ERROR(NCONT_ENOMEM, "no memory for a generator");
+    if (status != NCONT_OK) {
+        free(made);
+        return (struct made_generation){verdict_of(status), NULL};
+    }
+    made->coro->stack.is_reported = true;
+    made->in = arg;
+    return (struct made_generation){verdict_of(status), made};
 }
 
 /* The thread may be new. If it cannot be prepared, an overflow ends the process with no name. */
-static ncont_status resume_generator(ncont_coro *coro, void *in, void **out) {
-    ncont__overflow_prepare();
-    return ncont_coro_resume(coro, in, out);
-}
-
-struct generated ncont_go_generator_next(uintptr_t coro, uintptr_t in) {
+NCONT_NOINLINE void ncont_go_generation_next(uintptr_t self) {
+    ncont__overflow_prepare_on_entry();
+    struct generation *generation = (struct generation *)self;
     void *out;
-    ncont_status status = resume_generator((ncont_coro *)coro, (void *)in, &out);
-    return (struct generated){status == NCONT_YIELDED ? out : NULL, (uintptr_t)out, status};
+    ncont_status status = ncont_coro_resume(generation->coro, (void *)generation->in, &out);
+    generation->in = 0;
+    generation->status = status;
+    generation->value = status == NCONT_YIELDED ? out : NULL;
+    generation->result = status == NCONT_OK ? (uintptr_t)out : 0;
 }
 
-uintptr_t ncont_go_generator_end(uintptr_t handle) {
-    ncont_coro *coro = (ncont_coro *)handle;
-    void *result = NULL;
-    if (ncont_coro_status(coro) == NCONT_CORO_SUSPENDED &&
-        resume_generator(coro, coro, &result) != NCONT_OK)
-        result = NULL;
-    coro->stack.is_reported = false; /* for the next to take it from the pool */
-    ncont_coro_destroy(coro);
-    return (uintptr_t)result;
+uintptr_t ncont_go_generation_end(struct generation *generation) {
+    if (ncont_coro_status(generation->coro) == NCONT_CORO_SUSPENDED) {
+        generation->in = (uintptr_t)generation; /* anything but null */
+        ncont_go_generation_next((uintptr_t)generation);
+    }
+    uintptr_t result = generation->result;
+    generation->coro->stack.is_reported = false; /* for the next to take it from the pool */
+    ncont_coro_destroy(generation->coro);
+    free(generation);
+    return result;
 }

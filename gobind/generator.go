@@ -4,7 +4,6 @@ package gobind
 import "C"
 
 import (
-	"cmp"
 	"iter"
 	"runtime"
 	"sync/atomic"
@@ -90,46 +89,29 @@ func (g *Generator[T]) run(yield func(T) bool) error {
 	if g.fn == nil {
 		return errorf(ErrInvalid, "the generator is not from NewGenerator")
 	}
-	coro, err := startCoroutine(g.fn, g.stackSize)
-	if err != nil {
-		return err
-	}
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
 	pinner.Pin(g.arg)
-	defer func() { g.result = cmp.Or(coro.end(), g.result) }()
+	made := C.ncont_go_generation_start(C.uintptr_t(uintptr(g.fn)), C.uintptr_t(uintptr(g.arg)), C.size_t(g.stackSize))
+	call := made.generation
+	if call == nil {
+		return verdictError(made.verdict)
+	}
+	defer func() { g.result = uintptr(C.ncont_go_generation_end(call)) }()
 
-	for in := uintptr(g.arg); ; in = 0 {
-		next := coro.next(in)
+	for {
+		C.ncont_go_generation_next(C.uintptr_t(uintptr(unsafe.Pointer(call))))
 		switch {
-		case next.value != nil:
-			if !yield(*(*T)(next.value)) {
+		case call.value != nil:
+			if !yield(*(*T)(call.value)) {
 				return nil
 			}
-		case next.status == C.NCONT_OK:
-			g.result = uintptr(next.result)
+		case call.status == C.NCONT_OK:
 			return nil
-		case next.status == C.NCONT_YIELDED:
+		case call.status == C.NCONT_YIELDED:
 			return errorf(ErrInvalid, "the generator yielded null, not the address of a value")
 		default:
 			return errorf(ErrState, "other C code has resumed the generator")
 		}
 	}
-}
-
-// A coroutine is an ncont_coro.
-type coroutine C.uintptr_t
-
-func startCoroutine(fn unsafe.Pointer, stackSize int) (coroutine, error) {
-	made := C.ncont_go_generator_create(C.uintptr_t(uintptr(fn)), C.size_t(stackSize))
-	return coroutine(made.coro), verdictError(made.verdict)
-}
-
-func (c coroutine) next(in uintptr) C.struct_generated {
-	return C.ncont_go_generator_next(C.uintptr_t(c), C.uintptr_t(in))
-}
-
-// end returns the result of one that was suspended and then returned, and otherwise zero.
-func (c coroutine) end() uintptr {
-	return uintptr(C.ncont_go_generator_end(C.uintptr_t(c)))
 }

@@ -1,26 +1,29 @@
-/* The C side of Generator. An address that is C's own travels as an integer, which cgo does not
-   check. */
+/* The C side of Generator. The call for each value takes one integer and returns nothing, since cgo
+   checks every pointer and copies every result. */
 #ifndef NCONT_GOBIND_GENERATOR_H
 #define NCONT_GOBIND_GENERATOR_H
 
 #include "frontier.h"
 
-struct made_generator {
-    struct verdict verdict;
-    uintptr_t coro;
-};
-
-struct made_generator ncont_go_generator_create(uintptr_t fn, size_t stack_size);
-
-struct generated {
+/* One call of the C function. */
+struct generation {
+    struct ncont_coro *coro;
+    uintptr_t in;
+    /* From the last resume: */
+    ncont_status status;
     void *value;      /* if it has yielded */
     uintptr_t result; /* if it has returned: this need not be a pointer */
-    ncont_status status;
 };
 
-struct generated ncont_go_generator_next(uintptr_t coro, uintptr_t in);
+struct made_generation {
+    struct verdict verdict;
+    struct generation *generation;
+};
 
-/* Asks one that is suspended to return, and then destroys it in any case. Returns its result. */
-uintptr_t ncont_go_generator_end(uintptr_t coro);
+struct made_generation ncont_go_generation_start(uintptr_t fn, uintptr_t arg, size_t stack_size);
+void ncont_go_generation_next(uintptr_t generation);
+
+/* Asks one that is suspended to return, and frees it in any case. Returns its result, or zero. */
+uintptr_t ncont_go_generation_end(struct generation *generation);
 
 #endif

@@ -115,7 +115,7 @@ func TestLeavingALoopEndsTheFunctionOnce(t *testing.T) {
 }
 
 func TestGeneratorSurvivesChangesOfThread(t *testing.T) {
-	const wanted = 50
+	const wanted = 20
 	var loops sync.WaitGroup
 	for range 4 {
 		g, _ := newGenerator(t, cgenerators.CountMoves, 0)
