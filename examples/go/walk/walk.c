@@ -1,5 +1,7 @@
 #define _XOPEN_SOURCE 700
+#ifndef _WIN32 /* MinGW's nftw has only the narrow struct stat */
 #define _FILE_OFFSET_BITS 64
+#endif
 
 #include "walk.h"
 
