@@ -104,7 +104,8 @@ static void __stdcall classic_endless_recursion(void) {
     endless_recursion(&width);
 }
 
-ABORT_TEST(run_amb_reports_an_endless_chain, "ncont: RunAmb: the body has nearly filled its stack") {
+ABORT_TEST(run_amb_reports_an_endless_chain,
+           "ncont: RunAmb: the body has nearly filled its stack") {
     RunAmb(1, classic_endless_recursion);
 }
 
