@@ -39,14 +39,18 @@ NCONT_NOINLINE unsigned ncont__tools_detect(void) {
     return tools;
 }
 
-ncont_status ncont__tools_allow_copies(void) {
+ncont_status ncont__tools_allow_suspension(void) {
     if (safestack_pointer)
         return NCONT_ERROR(NCONT_ENOTSUP, "-fsanitize=safe-stack keeps locals on a second stack, "
-                                          "where they would not roll back");
+                                          "which is neither switched nor copied");
+    return NCONT_OK;
+}
+
+ncont_status ncont__tools_allow_copies(void) {
     if (tsan_push_call && !tsan_call_depth)
         return NCONT_ERROR(NCONT_ENOTSUP, "this runtime of -fsanitize=thread does not tell the "
                                           "depth of its call stack");
-    return NCONT_OK;
+    return ncont__tools_allow_suspension();
 }
 
 void ncont__tools_synchronize(void *object, bool gives) {

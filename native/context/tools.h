@@ -73,6 +73,10 @@ void ncont__tools_close_on_arrival(struct tools_stack *stack);
    is running, this is a stack of no other use, to go by way of. Otherwise it is null. */
 char *ncont__tools_waypoint(void);
 
+/* NCONT_ENOTSUP if the program keeps locals where other code would overwrite those of a suspended
+   stack. This one may be called with no tool present. */
+ncont_status ncont__tools_allow_suspension(void);
+
 /* An exception has come from another stack, and may unwind any of this one's frames. */
 void ncont__tools_unwinding(void);
 

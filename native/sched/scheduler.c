@@ -37,7 +37,8 @@ static ncont_status complete_sched_options(ncont_sched_options *options) {
         return NCONT_ERROR(NCONT_EINVAL, "stall_seconds must be from 0.001 to 1,000,000");
     if (!options->stack_size)
         options->stack_size = DEFAULT_TASK_STACK_SIZE;
-    return ncont__stack_check_size(options->stack_size);
+    ncont_status status = ncont__stack_check_size(options->stack_size);
+    return status == NCONT_OK ? ncont__tools_allow_suspension() : status;
 }
 
 static ncont_sched *allocate_sched(const ncont_sched_options *options) {

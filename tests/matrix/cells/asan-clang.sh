@@ -10,7 +10,7 @@ cell_test() {
     build_with clang-14 clang++-14 '-O2 -g1' -DNCONT_PROGRAM_FLAGS=-fsanitize=address,undefined
     c_tests
     reports_address_faults
-    clang-14 -fsanitize=safe-stack -Inative/include tests/sanitizers/planted.c \
+    clang-14 -fsanitize=safe-stack -Inative/include tests/sanitizers/safe_stack.c \
         "$cell_dir/c/libncont.a" -o "$cell_dir/safe-stack"
-    check says -fsanitize=safe-stack "$cell_dir/safe-stack"
+    check "$cell_dir/safe-stack"
 }
