@@ -60,6 +60,13 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT BUILD_SHARED_LIBS AND NOT CMAKE_C_FL
   add_suite(faults faults faults)
 endif()
 
+if(NOT MSVC)
+  add_executable(no_exceptions building/no_exceptions.cpp)
+  target_compile_options(no_exceptions PRIVATE -fno-exceptions -fno-rtti)
+  target_link_libraries(no_exceptions PRIVATE harness)
+  add_suite(no_exceptions no_exceptions no_exceptions)
+endif()
+
 include(examples.cmake)
 
 if(NCONT_MPI)

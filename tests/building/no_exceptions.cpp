@@ -1,0 +1,26 @@
+// The C++ classes under -fno-exceptions. Their inline functions differ, so this is a program apart.
+#include "harness.h"
+
+#include <ncont/ncont.hpp>
+
+TEST(a_search_sums_a_generator_that_it_leaves_suspended) {
+    ncont::search search([] {
+        size_t limit = ncont_choose(4);
+        for (size_t number : ncont::generator<size_t>([](auto &yield) {
+                 for (size_t i = 0;; i++)
+                     yield(i);
+             })) {
+            if (number > limit)
+                break;
+            ncont_sum(0, int64_t(number));
+        }
+    });
+    CHECK(search.run());
+    CHECK_EQ(search.sum(), 0 + 1 + 3 + 6);
+}
+
+ABORT_TEST(an_error_aborts_with_its_cause, "ncont: ncont_coro_resume: the coroutine has finished") {
+    ncont::coroutine<void> coroutine([](auto &) {});
+    coroutine.resume();
+    coroutine.resume();
+}
