@@ -161,6 +161,7 @@ static void walk_resume(void *unused) {
     void *in = boxed(++walk.sent), *out = NULL;
     walk.is_running[index] = true;
     ncont_status status =
+        /* NOLINTNEXTLINE(misc-redundant-expression): the first may be the inline switch */
         walk_pick(4) ? ncont_coro_resume(coro, in, &out) : (ncont_coro_resume)(coro, in, &out);
     CHECK_EQ(status, is_refused ? NCONT_ESTATE : walk.has_finished ? NCONT_OK : NCONT_YIELDED);
     CHECK_EQ((uintptr_t)out, is_refused ? 0 : walk.sent);
@@ -175,6 +176,7 @@ static void walk_transfer(size_t self) {
     walk.is_running[self] = is_refused;
     walk.is_running[index] = true;
     ncont_status status =
+        /* NOLINTNEXTLINE(misc-redundant-expression): the first may be the inline switch */
         walk_pick(4) ? ncont_coro_transfer(coro, in, &out) : (ncont_coro_transfer)(coro, in, &out);
     CHECK_EQ(status, is_refused ? NCONT_ESTATE : NCONT_OK);
     CHECK_EQ((uintptr_t)out, is_refused ? 0 : walk.sent);
@@ -201,6 +203,7 @@ static void *walker(void *first) {
             walk_transfer(self);
         } else if (way < 11) {
             void *out = walk_leave(self, false);
+            /* NOLINTNEXTLINE(misc-redundant-expression): the first may be the inline switch */
             void *in = way < 10 ? ncont_coro_yield(out) : (ncont_coro_yield)(out);
             CHECK_EQ((uintptr_t)in, walk.sent);
         } else {

@@ -89,6 +89,7 @@ static void *pass_on_next(void *number) {
         if (i % 3 == 0)
             ncont_coro_transfer(partner, boxed((uintptr_t)number - 1), &number);
         else
+            /* NOLINTNEXTLINE(misc-redundant-expression): the first may be the inline switch */
             number = i % 8 ? ncont_coro_yield(number) : (ncont_coro_yield)(number);
     }
     return NULL;
