@@ -19,8 +19,8 @@
 8:  vzeroupper
 .endm
 
-/* Changes the registers numbered `all` and `half`. The argument may have been a plain struct, for a
-   function that is SSE code, which is slow until a vzeroupper. So one follows if it loses nothing. */
+/* Changes the registers numbered `all` and `half`. The argument may have been a plain struct, and
+   fn SSE code, which is slow until a vzeroupper. So one follows if it loses nothing. */
 .macro LOAD_WIDE_ARGUMENTS bytes, area, all, half, n:vararg
     vpxor %xmm\all, %xmm\all, %xmm\all
     vpxor %xmm\half, %xmm\half, %xmm\half

@@ -8,7 +8,8 @@ cell_prepare() {
 }
 
 cell_test() {
-    build_with gcc g++ '-O1 -g1 -fsanitize=address,undefined'
+    # With AVX, the library's own C clears the upper lanes of vectors that it must keep.
+    build_with gcc g++ '-O1 -g1 -mavx -fsanitize=address,undefined'
     c_tests
     reports_address_faults
     go_packages=./gobind go_tests -asan -short
