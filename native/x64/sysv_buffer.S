@@ -5,9 +5,10 @@
        stack arguments   -- copied ->      stack arguments    <- rsp, at the call of fn
        return address
        rbp               <- rbp
-       two words, to keep r10 and rax
+       r10, twice for alignment, unless the trampoline is a fast one
 
-   A variadic function reads al, so a forwarder keeps rax. */
+   A variadic function reads al, but only as a bound on its vector arguments. So rax is free, and a
+   forwarder passes the largest bound. */
 #include "../context/buffer_layout.h"
 #include "../x86/wide_arguments.inc"
 
@@ -35,11 +36,11 @@
     .cfi_restore %rbp
 .endm
 
+#define VECTOR_ARGUMENTS 8
+
 /* Out: r11 = the stack pointer for the call. */
 .macro PLACE_ARGUMENTS forwards
-    mov BUFFER_TOP(%r10), %r11
     .if \forwards
-    mov %rax, -16(%rbp)
     lea -1(%r10), %rax
     sub %rbp, %rax
     and $-16, %rax /* up to the record */
@@ -54,7 +55,9 @@
     movaps %xmm8, (%r11, %rax)
     sub $16, %rax
     jae 1b
-2:  mov -16(%rbp), %rax
+2:  mov $VECTOR_ARGUMENTS, %eax
+    .else
+    mov BUFFER_TOP(%r10), %r11
     .endif
 .endm
 
@@ -94,7 +97,7 @@ FUNCTION \name
     .endif
 .Lwith_record_\name:
     PUSH_RBP
-    .irp register, r10, rax, rdi, rsi, rdx, rcx, r8, r9
+    .irp register, r10, r10, rdi, rsi, rdx, rcx, r8, r9
     push %\register
     .endr
     add $-128, %rsp
@@ -123,7 +126,6 @@ FUNCTION \name
     .irp register, r9, r8, rcx, rdx, rsi, rdi
     pop %\register
     .endr
-    mov -16(%rbp), %rax
     mov -8(%rbp), %r10
     test %r11b, %r11b
     jz .Linside_\name
@@ -138,6 +140,7 @@ FUNCTION \name
 .Linside_\name:
     CFI_AT_RBP
     POP_RBP
+    mov $VECTOR_ARGUMENTS, %eax
     jmp *BUFFER_FN(%r10)
 END \name
 .endm
@@ -145,49 +148,50 @@ END \name
 TRAMPOLINE ncont__buffer_forward, 1
 TRAMPOLINE ncont__buffer_call, 0
 
-/* With the activation filled in, and r11 the offset of the thread's chain. Leaves that offset in
-   rcx. Unless it forwards, r9 is the buffer's top. The two words lie in the red zone. */
+/* With the activation filled in, and rax the offset of the thread's chain. Leaves that offset in
+   rcx. */
 .macro CALL_WITH_ACTIVATION forwards
+    .if !\forwards
+    PLACE_ARGUMENTS 0
+    .endif
     PUSH_RBP
     mov %rbp, BUFFER_CALLER_STACK(%r10)
     .if \forwards
-    add $BUFFER_ACTIVATION, %r10
-    mov %r10, %fs:(%r11)
-    sub $BUFFER_ACTIVATION, %r10
-    .else
-    lea BUFFER_ACTIVATION(%r10), %rax
-    mov %rax, %fs:(%r11)
-    .endif
-    .if \forwards
+    lea BUFFER_ACTIVATION(%r10), %r11
+    mov %r11, %fs:(%rax)
     PLACE_ARGUMENTS 1
-    mov %r11, %rsp
     .else
-    mov %r9, %rsp
+    add $BUFFER_ACTIVATION, %r9 /* which is the record too */
+    mov %r9, %fs:(%rax)
     .endif
+    mov %r11, %rsp
     CALL_FN \forwards, 7, movq ncont__activation@gottpoff(%rip), %rcx
 .endm
 
+/* Sets the carry flag if the caller is running in the buffer. */
+.macro TEST_INSIDE
+    mov BUFFER_TOP(%r10), %r11
+    sub %rsp, %r11
+    cmp BUFFER_ROOM(%r10), %r11
+.endm
+
 /* Pushes and pops the activation with no call to C. It leaves the call to the general trampoline
-   unless the chain is short and has no buffer in it. */
+   unless the chain is short and has no buffer in it.
+
+   The first two branches are just within reach of their short form. The long one would cross a
+   32-byte boundary, which Skylake and its kin decode slowly. */
 .macro FAST_TRAMPOLINE name, general, forwards
     .text
     .p2align 6
 FUNCTION \name
+    mov ncont__activation@gottpoff(%rip), %rax
     .if !\forwards
     mov %r9, %r10
     .endif
-    .if \forwards
-    mov BUFFER_TOP(%r10), %r11
-    .else
-    mov BUFFER_TOP(%r10), %r9
-    mov %r9, %r11
-    .endif
-    sub %rsp, %r11
-    cmp BUFFER_ROOM(%r10), %r11
-    jb .Linside_\name
-    mov ncont__activation@gottpoff(%rip), %r11
-    cmpq $0, %fs:(%r11)
+    cmpq $0, %fs:(%rax)
     jne .Lnested_\name
+    TEST_INSIDE
+    jb .Linside_\name
     movaps .Loutermost_activation(%rip), %xmm8 /* one store, since stores set the pace here */
     movups %xmm8, BUFFER_ACTIVATION(%r10)
     CALL_WITH_ACTIVATION \forwards
@@ -195,13 +199,16 @@ FUNCTION \name
     POP_RBP
     ret
 
+.Lnested_\name:
+    TEST_INSIDE
+    jae 3f
 .Linside_\name:
     cmpb $0, BUFFER_SAFE(%r10)
     je .Lwith_record_\general
+    mov $VECTOR_ARGUMENTS, %eax
     jmp *BUFFER_FN(%r10)
 
-.Lnested_\name:
-    mov %fs:(%r11), %r11
+3:  mov %fs:(%rax), %r11
     mov %r11, BUFFER_ACTIVATION + BUFFER_ACTIVATION_PARENT(%r10)
     .rept 4
     cmpl $BUFFER_KIND, BUFFER_ACTIVATION_KIND(%r11)
@@ -212,7 +219,6 @@ FUNCTION \name
     .endr
     jmp .Lwith_record_\general
 4:  movl $BUFFER_KIND, BUFFER_ACTIVATION + BUFFER_ACTIVATION_KIND(%r10)
-    mov ncont__activation@gottpoff(%rip), %r11
     CALL_WITH_ACTIVATION \forwards
     mov %fs:(%rcx), %rsi
     mov BUFFER_ACTIVATION_PARENT(%rsi), %rsi

@@ -259,3 +259,16 @@ TEST(an_argument_may_use_call_in_stack_on_the_same_buffer) {
     CHECK_IN_BUFFER(IN_BUFFER(weigh, 8, 1, IN_BUFFER(add, 1, IN_BUFFER(add, 2, 3)), 0, 0, 0, 0, 0,
                               IN_BUFFER(add, 4, 6)) == 1 + 2 * 6 + 8 * 10);
 }
+
+/* On x64 a register tells a variadic function whether to look for these. */
+static CALLED void print_doubles_safely(void) {
+    char text[32];
+    call_in_stack_safe(scratch, sizeof scratch, snprintf, text, sizeof text, "%g %g", 0.5, 2.25);
+    CHECK(strcmp(text, "0.5 2.25") == 0);
+}
+
+TEST(variadic_doubles_arrive_from_inside_this_buffer_or_another) {
+    static char outer[BUFFER_SIZE];
+    IN_BUFFER(print_doubles_safely);
+    call_in_stack(outer, sizeof outer, print_doubles_safely);
+}
