@@ -137,6 +137,21 @@ TEST(a_waiting_task_runs_callbacks_in_order_and_waits_on) {
     ncont_sched_destroy(sched);
 }
 
+TEST(a_callback_that_a_suspension_held_back_runs_at_the_resume) {
+    ncont_sched *sched = start_sched(1);
+    stage = 0;
+    ncont_task *task = spawn(sched, sleep_forever, NULL);
+    settle(sched);
+    CHECK_OK(ncont_task_suspend(task, FOREVER));
+    CHECK_OK(ncont_task_interrupt(task, expect_stage, NULL));
+    settle(sched);
+    CHECK_EQ(stage, 0);
+    CHECK_OK(ncont_task_resume(task));
+    SPIN_UNTIL(stage == 1);
+    ncont_sched_destroy(sched);
+    join(task);
+}
+
 static void *interrupt_self_and_end(void *arg) {
     CHECK_OK(ncont_task_interrupt(ncont_task_self(), expect_stage, arg));
     return as_result(stage);
@@ -177,6 +192,38 @@ TEST(a_suspension_leaves_the_domain_but_not_from_a_no_crossing_section) {
     CHECK_OK(ncont_domain_call(domain, do_nothing, NULL));
     ncont_sched_destroy(sched); /* which ends the suspension */
     join(task);
+    ncont_domain_release(domain);
+}
+
+static void hold_until_stage_two(void *unused) {
+    (void)unused;
+    stage = 1;
+    SPIN_UNTIL(stage == 2);
+}
+
+static void hold_domain(void *domain) {
+    CHECK_OK(ncont_domain_call(domain, hold_until_stage_two, NULL));
+}
+
+static void *enter_at_stage_three(void *domain) {
+    return as_result(ncont_domain_call(domain, expect_stage, as_result(3)));
+}
+
+TEST(a_task_that_is_suspended_on_its_way_into_a_domain_lets_others_go_first) {
+    ncont_sched *sched = start_sched(1);
+    ncont_domain *domain = make_domain();
+    stage = 0;
+    struct test_thread *holder = test_thread_start(hold_domain, domain);
+    SPIN_UNTIL(stage == 1);
+    ncont_task *task = spawn(sched, enter_at_stage_three, domain);
+    settle(sched);
+    CHECK_OK(ncont_task_suspend(task, FOREVER));
+    stage = 2;
+    CHECK_OK(ncont_domain_call(domain, expect_stage, as_result(2)));
+    CHECK_OK(ncont_task_resume(task));
+    CHECK_OK(join(task));
+    test_thread_join(holder);
+    ncont_sched_destroy(sched);
     ncont_domain_release(domain);
 }
 

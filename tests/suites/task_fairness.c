@@ -167,6 +167,37 @@ TEST(a_sleeping_worker_takes_a_task_that_yielded_to_a_pinned_one) {
     ncont_channel_destroy(answers);
 }
 
+static void *answer_all(void *unused) {
+    while (ncont_channel_receive(calls, NULL, FOREVER) == NCONT_OK)
+        arrivals++;
+    return unused;
+}
+
+TEST(a_task_that_is_woken_as_its_worker_falls_asleep_is_not_forgotten) {
+    ncont_sched *sched = start_sched(1);
+    uint64_t seed = 1;
+    for (int placement = 0; placement < 2; placement++) {
+        calls = make_channel(0, 1);
+        arrivals = 0;
+        ncont_task *task = spawn_with(sched, answer_all, NULL,
+                                      &(ncont_task_options){.placement = placed(placement)});
+        uint64_t end = in_ms(1000);
+        for (int sent = 1; sent < 5000 && ncont_now() < end; sent++) {
+            CHECK_OK(ncont_channel_send(calls, NULL, NCONT_NO_WAIT));
+            for (uint64_t soon = ncont_now() + 100000; arrivals < sent && ncont_now() < soon;) {
+            }
+            SPIN_UNTIL(arrivals == sent);
+            /* A worker searches for some microseconds first. */
+            for (uint64_t next = ncont_now() + test_random(&seed) % 20000; ncont_now() < next;) {
+            }
+        }
+        CHECK_OK(ncont_channel_close(calls));
+        join(task);
+        ncont_channel_destroy(calls);
+    }
+    ncont_sched_destroy(sched);
+}
+
 static void *stay_on_one_thread(void *sched) {
     uintptr_t thread = test_thread_id();
     for (int i = 0; i < test_scale(300, 30); i++) {

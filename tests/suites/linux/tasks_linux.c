@@ -1,10 +1,11 @@
-/* Idle workers, forks, backtraces, and a lack of address space. */
+/* Signals, idle workers, forks, backtraces, and a lack of address space. */
 #include "tasks.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unwind.h>
 
 static ncont_sched *sched;
@@ -119,3 +120,80 @@ static void *trace_on_both_threads(void *own_sched) {
 TEST(a_backtrace_ends_at_the_bottom_of_its_task) {
     run_in_task(2, trace_on_both_threads);
 }
+
+#if defined(__x86_64__) || defined(__i386__)
+
+/* A cell's reader is stepped one instruction at a time, and overtaken at each in turn by a signal
+   handler, which stands for another thread. */
+
+#define TRAP_FLAG 0x100
+
+static ncont_cell *read_cell, *other_cell;
+static volatile int live_values, step, overtaking_step, second_step;
+static volatile bool has_read;
+
+static ncont_status copy_value(void *to, const void *from) {
+    *(int *)to = *(const int *)from;
+    live_values++;
+    return NCONT_OK;
+}
+
+static void destroy_value(void *value) {
+    *(volatile int *)value = -1;
+    live_values--;
+}
+
+static ncont_status keep(void *copy, void *unused) {
+    (void)copy, (void)unused;
+    return NCONT_OK;
+}
+
+static void expect_one(const void *value, void *unused) {
+    (void)unused;
+    CHECK_EQ(*(const int *)value, 1);
+}
+
+/* The other cell's version takes the address that the reader may have loaded, and is itself
+   replaced while the reader may be showing that address. */
+static void on_step(int number, siginfo_t *info, void *context) {
+    (void)number, (void)info;
+    if (++step == overtaking_step)
+        CHECK_OK(ncont_cell_write(read_cell, keep, NULL));
+    if (step == overtaking_step || step == second_step)
+        CHECK_OK(ncont_cell_write(other_cell, keep, NULL));
+    greg_t *flags = &((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL];
+    *flags = step < second_step && !has_read ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
+}
+
+static void overtake(int at, int delay) {
+    const ncont_value_type type = {sizeof(int), copy_value, destroy_value};
+    CHECK_OK(ncont_cell_create(&read_cell, &type, &(int){1}));
+    CHECK_OK(ncont_cell_create(&other_cell, &type, &(int){2}));
+    CHECK_OK(ncont_cell_read(read_cell, expect_one, NULL)); /* so that the next need not allocate */
+    step = 0;
+    overtaking_step = at;
+    second_step = at + delay;
+    has_read = false;
+    raise(SIGTRAP);
+    CHECK_OK(ncont_cell_read(read_cell, expect_one, NULL));
+    has_read = true;
+    ncont_cell_destroy(read_cell);
+    ncont_cell_destroy(other_cell);
+    CHECK_EQ(live_values, 0);
+}
+
+TEST(a_reader_that_is_overtaken_anywhere_sees_a_live_version_and_strands_none) {
+    if (is_skipped_under_tools("tools and emulators do not step the program's own instructions"))
+        return;
+    struct sigaction action = {.sa_sigaction = on_step, .sa_flags = SA_SIGINFO};
+    CHECK_EQ(sigaction(SIGTRAP, &action, NULL), 0);
+    int at = 0;
+    do {
+        at++;
+        for (int delay = 1; delay <= 4; delay++)
+            overtake(at, delay);
+    } while (step == second_step);
+    CHECK(at > 20);
+}
+
+#endif
