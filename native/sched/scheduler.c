@@ -190,6 +190,10 @@ NCONT_NOINLINE void ncont_sched_destroy(ncont_sched *sched) {
                      obstacle ? ncont__activation_name(obstacle->kind) : "a no-crossing section");
     if (atomic_exchange(&sched->is_closing, true))
         ncont__abort(__func__, "the scheduler is being destroyed already");
+    ncont__spin_lock(&sched->drain_lock);
+    if (sched->drain_waiters.first) /* it would wake to a scheduler that is gone */
+        ncont__abort(__func__, "a task or a thread is in ncont_sched_wait");
+    ncont__spin_unlock(&sched->drain_lock);
     ncont__roster_poke_all(sched);
     await_drain(runner, sched, NCONT_NEVER, ENDS_BY_NOTHING);
     if (sched->options.watchdog)

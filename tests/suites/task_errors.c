@@ -92,6 +92,18 @@ ABORT_TEST(a_task_destroys_its_own_scheduler, "ncont_sched_destroy: called from 
     run_in_task(1, destroy_sched);
 }
 
+static void *wait_for_sched(void *sched) {
+    return as_result(ncont_sched_wait(sched, FOREVER));
+}
+
+ABORT_TEST(a_scheduler_is_destroyed_under_a_waiter, "a task or a thread is in ncont_sched_wait") {
+    ncont_sched *sched = start_sched(1), *other = start_sched(1);
+    spawn(sched, sleep_forever, NULL);
+    spawn(other, wait_for_sched, sched);
+    settle(other);
+    ncont_sched_destroy(sched);
+}
+
 static void destroy_in_body(void *sched) {
     destroy_sched(sched);
 }

@@ -2,6 +2,7 @@
 #include "tasks.h"
 
 #include <exception>
+#include <ncont/coro.hpp>
 
 namespace {
 
@@ -50,7 +51,41 @@ void throw_in_many_tasks() {
     ncont_sched_destroy(sched);
 }
 
+void *move_inside_a_generator(void *arg) {
+    try {
+        throw 1;
+    } catch (int) {
+        ncont::generator<int> numbers([](ncont::yielder<int> &yield) {
+            throw_wait_and_rethrow(nullptr);
+            yield(2);
+            test_change_thread(sched);
+            throw 3L;
+        });
+        long sum = 0;
+        try {
+            for (int number : numbers) {
+                sum += number;
+                test_change_thread(sched);
+            }
+        } catch (long number) {
+            sum += number;
+        }
+        try {
+            throw;
+        } catch (int number) {
+            CHECK_EQ(sum + number, 6);
+        }
+    }
+    return arg;
+}
+
 } // namespace
+
+TEST(a_coroutine_and_its_task_keep_their_exceptions_apart_across_threads) {
+    sched = start_sched(2);
+    join(spawn(sched, move_inside_a_generator, nullptr));
+    ncont_sched_destroy(sched);
+}
 
 TEST(tasks_that_wait_in_handlers_each_rethrow_their_own) {
     sched = start_sched(2);

@@ -93,10 +93,10 @@ NCONT_API ncont_status ncont_sched_wait(ncont_sched *sched, uint64_t deadline);
 
 /* Cancels every task, lets each run to its end, and ends the threads. Handles of tasks stay good.
    Null does nothing, nor does a scheduler that was inherited through fork. Aborts if called from
-   its own tasks and threads, or where waiting is forbidden. */
+   its own tasks and threads, or where waiting is forbidden. No one else may be in a call on it. */
 NCONT_API void ncont_sched_destroy(ncont_sched *sched);
 
-/* Tasks */
+/* Tasks. A handle must not be consumed while another call is using it. */
 
 typedef enum {
     NCONT_TASK_ANY_WORKER = 0,
