@@ -56,6 +56,10 @@ void ncont_go_stack_call(uintptr_t direct_stack, uintptr_t fn, void *arg) {
         ncont__stack_run(direct->stack, kind_of_call(direct->recovers), (void (*)(void *))fn, arg);
 }
 
+void ncont_go_stack_call_with_null(uintptr_t direct_stack, uintptr_t fn) {
+    ncont_go_stack_call(direct_stack, fn, NULL);
+}
+
 struct host {
     struct recovery recovery;
     struct stack_thread thread;

@@ -35,6 +35,7 @@ void ncont_go_stack_destroy(struct direct_stack *direct);
 
 /* Sets the status. A result would cost a tenth of the call, since cgo must find where it goes. */
 void ncont_go_stack_call(uintptr_t direct_stack, uintptr_t fn, void *arg);
+void ncont_go_stack_call_with_null(uintptr_t direct_stack, uintptr_t fn);
 
 /* For CallInStack. The thread calls ncontHostStarted, which calls ncont_go_host_enter, which calls
    ncontHostServe on the large stack. */

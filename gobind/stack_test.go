@@ -139,6 +139,26 @@ func TestOverflowIsRecovered(t *testing.T) {
 	}
 }
 
+// A nil argument has a path of its own, once the stack is made.
+func TestRivalsWithNoArgumentTakeTurns(t *testing.T) {
+	s := openStack(t, 64<<10, gobind.RecoverOverflow())
+	var group sync.WaitGroup
+	for range 3 {
+		group.Go(func() {
+			for overflows := 0; overflows < 10; runtime.Gosched() {
+				switch err := gobind.CallInStackC(s, cstacks.OverflowC, nil); {
+				case errors.Is(err, gobind.ErrStackOverflow):
+					overflows++
+				case !errors.Is(err, gobind.ErrState):
+					t.Errorf("got %v; want an overflow, or the stack in use", err)
+					return
+				}
+			}
+		})
+	}
+	group.Wait()
+}
+
 func TestOverflowRunsDeferredCallsAndCannotBeSwallowed(t *testing.T) {
 	s := openStack(t, mebibyte, gobind.RecoverOverflow())
 	deferred := 0

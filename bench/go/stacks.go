@@ -67,7 +67,9 @@ func emptyCallsOn(s *gobind.Stack) contender {
 	return func() int64 {
 		fn := unsafe.Pointer(C.ignore)
 		for range cgoCalls {
-			check(gobind.CallInStackC(s, fn, nil))
+			if err := gobind.CallInStackC(s, fn, nil); err != nil {
+				check(err)
+			}
 		}
 		return cgoCalls
 	}

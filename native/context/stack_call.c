@@ -46,6 +46,7 @@ static NCONT_ALWAYS_INLINE void stack_call_enter(struct stack_call *call, ncont_
     }
 #endif
     ncont__context_enter(&call->caller, &call->callee, stack, stack_call_main, call);
+    ncont__context_drop(&call->callee);
 }
 
 static NCONT_NORETURN void stack_call_leave(struct stack_call *call) {
@@ -80,7 +81,6 @@ static NCONT_ALWAYS_INLINE ncont_status stack_call_run(ncont_stack *stack,
     NCONT_THIS_THREAD(ncont__activation) = &call.recovery.activation.link;
     stack_call_enter(&call, stack);
     ncont__activation_pop(&call.recovery.activation.link);
-    ncont__context_drop(&call.callee);
     if (NCONT_UNLIKELY(call.recovery.reserve_is_open))
         ncont__recovery_rearm(&call.recovery);
     if (NCONT_UNLIKELY(call.again))

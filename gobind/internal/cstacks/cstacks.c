@@ -54,6 +54,10 @@ void cstacks_descend_allocating(void *bytes) {
     descend_from_here(*(size_t *)bytes, true, 0);
 }
 
+void cstacks_overflow(void *null) {
+    descend_from_here(null ? 0 : SIZE_MAX, false, 0);
+}
+
 void cstacks_descend_with_no_callback(size_t bytes) {
     cstacks_descend(&bytes);
 }

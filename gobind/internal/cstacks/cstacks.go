@@ -22,6 +22,9 @@ var (
 	ChooseAndCallBackC = unsafe.Pointer(C.cstacks_choose_and_call_back)
 )
 
+// OverflowC overflows any stack if its argument is nil.
+var OverflowC = unsafe.Pointer(C.cstacks_overflow)
+
 // Descend uses this much stack in a cgo call.
 func Descend(bytes uintptr) { C.cstacks_descend(unsafe.Pointer(&bytes)) }
 

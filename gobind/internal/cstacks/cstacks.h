@@ -10,6 +10,9 @@ void cstacks_descend_allocating(void *bytes);
 void cstacks_note_remaining(void *bytes);
 void cstacks_choose_and_call_back(void *handle);
 
+/* Takes null. */
+void cstacks_overflow(void *null);
+
 void cstacks_descend_with_no_callback(size_t bytes);
 void cstacks_descend_and_call(size_t bytes, uintptr_t handle);
 
