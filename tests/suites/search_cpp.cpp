@@ -146,3 +146,14 @@ TEST(errors_of_a_search_are_thrown) {
     self = &search;
     CHECK_CONTAINS(thrown_by<ncont::error>([&] { search.run(); }).what(), "it is running");
 }
+
+TEST(a_body_does_not_share_the_exception_that_its_caller_is_handling) {
+    try {
+        throw 7;
+    } catch (int) {
+        ncont::search search([] { ncont_sum(0, std::current_exception() ? 100 : 1); });
+        CHECK(search.run());
+        CHECK_EQ(search.sum(), 1);
+        CHECK_EQ(thrown_by<int>([] { throw; }), 7);
+    }
+}

@@ -2,7 +2,7 @@
 #ifndef NCONT_SEARCH_HPP
 #define NCONT_SEARCH_HPP
 
-#include "error.hpp"
+#include "exception_state.hpp"
 #include "search.h"
 
 #include <atomic>
@@ -47,7 +47,10 @@ class search_state {
             throw_error(NCONT_ESTATE, "search: it is running");
         receive = &on_solution;
         has_body_thrown = false;
+        exception_state callers; /* a branch that ends in a handler never gives the thread's back */
+        callers.swap_with_thread();
         ncont_status status = ncont_search_run(handle);
+        callers.swap_with_thread();
         if (status >= 0)
             body_threw = nullptr; /* a checkpoint has been loaded since */
         std::exception_ptr from_receiver = std::exchange(receiver_threw, nullptr);
