@@ -104,7 +104,7 @@ bool ncont__segment_bring_forward(struct segment *segment) {
     if (!ncont__cont_stack_vacate(stack))
         return false;
     struct segment **link = &stack->occupant;
-    while (*link != segment)
+    while (*link != segment) /* NOLINT(clang-analyzer-core.NullDereference): it is on the list */
         link = &(*link)->displaced;
     *link = segment->displaced;
     segment->displaced = stack->occupant;

@@ -167,8 +167,10 @@ NCONT_UNWATCHED NCONT_NOINLINE ncont_status CORO_SWITCH(resume)(ncont_coro *coro
                                                                 void **out) {
     struct activation *parent = ncont__activation_on_entry();
     ncont__overflow_now_or_never(parent);
-    int state = coro ? ncont__coro_state(coro) : CORO_DESTROYED;
-    if (NCONT_UNLIKELY(!coro || !can_go_on(state)))
+    if (NCONT_UNLIKELY(!coro))
+        return refuse_coro(NULL, CORO_DESTROYED, out, "ncont_coro_resume");
+    int state = ncont__coro_state(coro);
+    if (NCONT_UNLIKELY(!can_go_on(state)))
         return refuse_coro(coro, state, out, "ncont_coro_resume");
     struct resumption resumption; /* not cleared: a context can be kilobytes */
     coro->delivery = (struct coro_delivery){in, NULL};
@@ -179,8 +181,10 @@ NCONT_UNWATCHED NCONT_NOINLINE ncont_status CORO_SWITCH(resume)(ncont_coro *coro
 NCONT_NOINLINE ncont_status CORO_SWITCH(transfer)(ncont_coro *to, void *in, void **out) {
     ncont_coro *coro =
         (ncont_coro *)ncont__activation_owner(ACTIVATION_CORO, "ncont_coro_transfer");
-    int state = to ? ncont__coro_state(to) : CORO_DESTROYED;
-    if (NCONT_UNLIKELY(!to || !can_go_on(state)))
+    if (NCONT_UNLIKELY(!to))
+        return refuse_coro(NULL, CORO_DESTROYED, out, "ncont_coro_transfer");
+    int state = ncont__coro_state(to);
+    if (NCONT_UNLIKELY(!can_go_on(state)))
         return refuse_coro(to, state, out, "ncont_coro_transfer");
     swap_own_modes(coro);
     to->delivery = (struct coro_delivery){in, coro};
