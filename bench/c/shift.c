@@ -35,5 +35,11 @@ static uint64_t by_shift(void) {
 int main(int argc, char **argv) {
     bench_select(argc, argv);
     bench_compare("C 12-queens, choose and test, on shift", by_shift, test_plain, 15, 10);
+
+    /* Once a process has had a second thread, a resume takes a lock. */
+    ncont_sched *sched;
+    bench_check(ncont_sched_create(&sched, NULL));
+    bench_compare("C 12-queens on shift, in a process with threads", by_shift, test_plain, 15, 10);
+    ncont_sched_destroy(sched);
     return 0;
 }

@@ -4,7 +4,8 @@
 
 #include "compiler.h"
 
-/* struct os_mutex, os_condition and os_thread. */
+/* struct os_mutex, os_condition and os_thread. And NCONT_IS_ONLY_THREAD(), which may be false for
+   a process with one thread, but is true for no other. */
 #ifdef _WIN32
 #include "../win/types.h"
 #else

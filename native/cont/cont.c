@@ -10,8 +10,9 @@ NCONT_NOINLINE ncont_status ncont__cont_lacks_memory(void) {
     return NCONT_ERROR(NCONT_ENOMEM, "no memory for a continuation");
 }
 
-static ncont_cont *cont_allocate(size_t piece_count, size_t arg_size) {
-    size_t size = sizeof(ncont_cont) + piece_count * sizeof(struct cont_piece);
+static NCONT_ALWAYS_INLINE ncont_cont *cont_allocate(size_t piece_count, size_t arg_size,
+                                                     size_t extra_size) {
+    size_t size = sizeof(ncont_cont) + piece_count * sizeof(struct cont_piece) + extra_size;
     ncont_cont *k = arg_size <= PTRDIFF_MAX - size ? malloc(size + arg_size) : NULL;
     if (k) {
         atomic_init(&k->references, 1);
@@ -27,11 +28,33 @@ static struct cont_piece piece_of(struct segment *segment, struct snapshot *snap
     return (struct cont_piece){ncont__cont_stack_retain(segment->stack), segment->tag, snapshot};
 }
 
+static ncont_cont *capture_plainly(struct segment *segment, const struct capture *capture,
+                                   size_t image_size) {
+    ncont_cont *k = cont_allocate(1, capture->size,
+                                  SNAPSHOT_ALIGNMENT + ncont__snapshot_block_size(image_size));
+    if (!k)
+        return NULL;
+    if (capture->size)
+        memcpy(ncont__cont_arg(k), capture->arg, capture->size);
+    struct snapshot *snapshot =
+        (struct snapshot *)(ncont__cont_arg(k) +
+                            ncont__round_up(capture->size, SNAPSHOT_ALIGNMENT));
+    ncont__snapshot_start(snapshot, segment->stack->base, segment->suspension);
+    k->pieces[0] = piece_of(segment, snapshot);
+    k->is_plain = true;
+    return k;
+}
+
 ncont_cont *ncont__cont_capture(struct segment *innermost, const struct capture *capture) {
+    const struct cont_stack *stack = innermost->stack;
+    size_t image_size = (size_t)(stack->base - (const char *)innermost->suspension.frame);
+    if (innermost == capture->target && image_size < SNAPSHOT_CHUNK_SIZE && !innermost->saved &&
+        !stack->return_to && !ncont__tools_present())
+        return capture_plainly(innermost, capture, image_size);
     size_t count = 1;
     for (const struct segment *at = innermost; at != capture->target; at = at->outer)
         count++;
-    ncont_cont *k = cont_allocate(count, capture->size);
+    ncont_cont *k = cont_allocate(count, capture->size, 0);
     if (!k)
         return NULL;
     if (capture->size)
@@ -45,13 +68,11 @@ ncont_cont *ncont__cont_capture(struct segment *innermost, const struct capture 
         ncont_cont_release(k);
         return NULL;
     }
-    k->is_plain = k->piece_count == 1 && !k->pieces[0].snapshot->chunk_count &&
-                  !innermost->stack->return_to && !ncont__tools_present();
     return k;
 }
 
 ncont_cont *ncont__cont_one_shot(struct segment *segment) {
-    ncont_cont *k = cont_allocate(1, 0);
+    ncont_cont *k = cont_allocate(1, 0, 0);
     if (k) {
         k->pieces[0] = piece_of(segment, NULL);
         k->waiting = segment;
@@ -73,7 +94,8 @@ static ncont_cont *cont_destroy(ncont_cont *k) {
         atomic_store(&k->waiting->is_abandoned, true);
     }
     for (size_t i = 0; i < k->piece_count; i++) {
-        ncont__snapshot_release(k->pieces[i].snapshot);
+        if (!k->is_plain)
+            ncont__snapshot_release(k->pieces[i].snapshot);
         ncont__tools_give(k->pieces[i].stack);
         if (ncont__cont_stack_drop(k->pieces[i].stack, CONT_STACK_REFERENCE)) {
             ncont_cont_release(next);
@@ -84,8 +106,8 @@ static ncont_cont *cont_destroy(ncont_cont *k) {
     return next;
 }
 
-void ncont_cont_release(ncont_cont *k) {
-    ncont__overflow_now_or_never(ncont__activation_top());
+NCONT_NOINLINE void ncont_cont_release(ncont_cont *k) {
+    ncont__overflow_now_or_never(ncont__activation_on_entry());
     while (k && ncont__drop_reference(&k->references))
         k = cont_destroy(k);
 }

@@ -10,7 +10,8 @@ struct cont_piece {
     struct snapshot *snapshot; /* null in a one-shot continuation */
 };
 
-/* One block: this, the pieces, outermost first, and the bytes of the handler's argument. */
+/* One block: this, the pieces, outermost first, the bytes of the handler's argument, and the
+   snapshot if it is plain. */
 struct ncont_cont {
     atomic_size_t references;
     bool is_plain;           /* one small snapshot, of a function that returns to its reset */

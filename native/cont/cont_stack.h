@@ -65,15 +65,29 @@ bool ncont__segment_bring_forward(struct segment *segment);
 /* Takes the occupant off the list. Its frames have returned, or never will. */
 void ncont__cont_stack_drop_occupant(struct cont_stack *stack);
 
+/* Adds to the state, and returns the sum. Locked instructions are a quarter of a resume's time, so
+   here and in a claim a process with one thread does without. */
+static NCONT_ALWAYS_INLINE size_t ncont__cont_stack_count(struct cont_stack *stack, size_t change) {
+    if (!NCONT_IS_ONLY_THREAD())
+        return atomic_fetch_add_explicit(&stack->state, change, memory_order_acq_rel) + change;
+    size_t state = atomic_load_explicit(&stack->state, memory_order_relaxed) + change;
+    atomic_store_explicit(&stack->state, state, memory_order_relaxed);
+    return state;
+}
+
 /* Gives up a claim or a reference, and returns whether the stack is now to be destroyed. */
 static NCONT_ALWAYS_INLINE bool ncont__cont_stack_drop(struct cont_stack *stack, size_t share) {
-    return atomic_fetch_sub_explicit(&stack->state, share, memory_order_acq_rel) == share;
+    return ncont__cont_stack_count(stack, 0 - share) == 0;
 }
 
 /* Holds the stack for no machine yet. False if it is held. The caller has a reference. */
 static NCONT_ALWAYS_INLINE bool ncont__cont_stack_claim(struct cont_stack *stack) {
-    return !(atomic_fetch_or_explicit(&stack->state, CONT_STACK_HELD, memory_order_acquire) &
-             CONT_STACK_HELD);
+    if (!NCONT_IS_ONLY_THREAD())
+        return !(atomic_fetch_or_explicit(&stack->state, CONT_STACK_HELD, memory_order_acquire) &
+                 CONT_STACK_HELD);
+    size_t state = atomic_load_explicit(&stack->state, memory_order_relaxed);
+    atomic_store_explicit(&stack->state, state | CONT_STACK_HELD, memory_order_relaxed);
+    return !(state & CONT_STACK_HELD);
 }
 
 static NCONT_ALWAYS_INLINE void ncont__cont_stack_unclaim(struct cont_stack *stack) {
@@ -102,7 +116,7 @@ static inline void ncont__cont_stack_let_go(struct cont_stack *stack) {
 }
 
 static inline struct cont_stack *ncont__cont_stack_retain(struct cont_stack *stack) {
-    atomic_fetch_add_explicit(&stack->state, CONT_STACK_REFERENCE, memory_order_relaxed);
+    ncont__cont_stack_count(stack, CONT_STACK_REFERENCE);
     return stack;
 }
 

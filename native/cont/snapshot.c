@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-#define SNAPSHOT_CHUNK_SIZE (2 * NCONT_KIB)
-
-/* Of a top, as of a base: the tools keep marks for groups of this many bytes. */
-#define SNAPSHOT_ALIGNMENT 8
-
 struct snapshot_chunk {
     atomic_size_t references;
     _Alignas(SNAPSHOT_ALIGNMENT) char bytes[SNAPSHOT_CHUNK_SIZE];
@@ -39,28 +34,20 @@ static struct snapshot_chunk *chunk_take(const char *top, struct snapshot_chunk 
 struct snapshot *ncont__snapshot_take(const char *base, struct suspension suspension,
                                       const struct snapshot *earlier) {
     size_t size = (size_t)(base - (const char *)suspension.frame);
-    size_t count = size / SNAPSHOT_CHUNK_SIZE, rest_size = size % SNAPSHOT_CHUNK_SIZE;
-    size_t block_size = ncont__round_up(
-        sizeof(struct snapshot) + count * sizeof(uintptr_t) + rest_size, SNAPSHOT_ALIGNMENT);
-    struct snapshot *snapshot = malloc(block_size);
+    size_t count = size / SNAPSHOT_CHUNK_SIZE;
+    struct snapshot *snapshot = malloc(ncont__snapshot_block_size(size));
     if (!snapshot)
         return NULL;
-    atomic_init(&snapshot->references, 1);
-    snapshot->suspension = suspension;
-    snapshot->rest_top = (char *)snapshot + block_size;
-    snapshot->rest_size = rest_size;
-    for (snapshot->chunk_count = 0; snapshot->chunk_count < count; snapshot->chunk_count++) {
-        size_t i = snapshot->chunk_count;
+    ncont__snapshot_start(snapshot, base, suspension);
+    for (size_t i = 0; i < count; i++, snapshot->chunk_count++) {
         snapshot->chunks[i] =
-            chunk_take(base, earlier && i < earlier->chunk_count ? earlier->chunks[i] : NULL);
+            chunk_take(base - i * SNAPSHOT_CHUNK_SIZE,
+                       earlier && i < earlier->chunk_count ? earlier->chunks[i] : NULL);
         if (!snapshot->chunks[i]) {
             ncont__snapshot_release(snapshot);
             return NULL;
         }
-        base -= SNAPSHOT_CHUNK_SIZE;
     }
-    if (rest_size)
-        ncont__image_copy(snapshot->rest_top, base, rest_size);
     return snapshot;
 }
 

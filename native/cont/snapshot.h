@@ -5,6 +5,11 @@
 
 #include "../context/image.h"
 
+#define SNAPSHOT_CHUNK_SIZE (2 * NCONT_KIB)
+
+/* Of a top, as of a base: the tools keep marks for groups of this many bytes. */
+#define SNAPSHOT_ALIGNMENT 8
+
 /* Where a call is suspended. */
 struct suspension {
     struct frame *frame;
@@ -21,6 +26,28 @@ struct snapshot {
     size_t rest_size;
     struct snapshot_chunk *chunks[];
 };
+
+static inline size_t ncont__snapshot_block_size(size_t image_size) {
+    return ncont__round_up(sizeof(struct snapshot) +
+                               image_size / SNAPSHOT_CHUNK_SIZE * sizeof(uintptr_t) +
+                               image_size % SNAPSHOT_CHUNK_SIZE,
+                           SNAPSHOT_ALIGNMENT);
+}
+
+/* Fills a block with all but the chunks, which for a small image is the whole snapshot. */
+static inline void ncont__snapshot_start(struct snapshot *snapshot, const char *base,
+                                         struct suspension suspension) {
+    size_t size = (size_t)(base - (const char *)suspension.frame);
+    size_t rest_size = size % SNAPSHOT_CHUNK_SIZE;
+    atomic_init(&snapshot->references, 1);
+    snapshot->suspension = suspension;
+    snapshot->chunk_count = 0;
+    snapshot->rest_top = (char *)snapshot + ncont__snapshot_block_size(size);
+    snapshot->rest_size = rest_size;
+    if (rest_size)
+        ncont__image_copy(snapshot->rest_top, (const char *)suspension.frame + rest_size,
+                          rest_size);
+}
 
 /* Null if there is no memory. earlier may be null. */
 struct snapshot *ncont__snapshot_take(const char *base, struct suspension suspension,

@@ -2,6 +2,8 @@
 #ifndef NCONT_WIN_TYPES_H
 #define NCONT_WIN_TYPES_H
 
+#define NCONT_IS_ONLY_THREAD() false
+
 struct os_mutex {
     void *handle; /* SRWLOCK */
 };

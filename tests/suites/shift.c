@@ -271,6 +271,26 @@ TEST(restored_frames_are_aligned) {
 
 /* Threads */
 
+static void find_it_busy(void *unused) {
+    CHECK_ERROR(ncont_cont_resume(itself, unused, NULL), NCONT_ESTATE, "in use");
+}
+
+static void *let_others_try(void *stack) {
+    escape();
+    test_thread_join(test_thread_start(find_it_busy, NULL));
+    CHECK_OK(ncont_stack_call(stack, find_it_busy, NULL));
+    return POINTER(1);
+}
+
+/* First, so that the stack is claimed while the process has one thread. */
+TEST(a_stack_in_use_elsewhere_is_refused) {
+    ncont_stack *stack = test_stack(256 * KIB);
+    itself = capture(let_others_try, stack);
+    CHECK_EQ(resume(itself, 0), 1);
+    ncont_cont_release(itself);
+    ncont_stack_destroy(stack);
+}
+
 static void resume_often(void *total) {
     for (int i = 0; i < test_scale(20000, 300); i++) {
         void *result;
@@ -291,25 +311,6 @@ TEST(threads_take_turns_at_a_continuation) {
     test_thread_join(other);
     CHECK_EQ(totals[0], 3 * test_scale(20000, 300));
     CHECK_EQ(totals[1], totals[0]);
-}
-
-static void find_it_busy(void *unused) {
-    CHECK_ERROR(ncont_cont_resume(itself, unused, NULL), NCONT_ESTATE, "in use");
-}
-
-static void *let_others_try(void *stack) {
-    escape();
-    test_thread_join(test_thread_start(find_it_busy, NULL));
-    CHECK_OK(ncont_stack_call(stack, find_it_busy, NULL));
-    return POINTER(1);
-}
-
-TEST(a_stack_in_use_elsewhere_is_refused) {
-    ncont_stack *stack = test_stack(256 * KIB);
-    itself = capture(let_others_try, stack);
-    CHECK_EQ(resume(itself, 0), 1);
-    ncont_cont_release(itself);
-    ncont_stack_destroy(stack);
 }
 
 /* Among other activations */
