@@ -41,7 +41,8 @@ if(NCONT_HAS_NO_CXX_LIBRARY)
 endif()
 if(CMAKE_C_FLAGS MATCHES -mbranch-protection=standard)
   list(APPEND suites suites/arm64/landing_pads.c)
-  set(suites_link_options LINKER:--wrap=main,-z,now) # the stub for lazy binding has no pad
+  # The stub for lazy binding has no pad.
+  set(suites_link_options LINKER:--wrap=main,--wrap=pthread_atfork,-z,now)
 endif()
 add_executable(suites ${suites} probe/probe.S)
 target_link_libraries(suites PRIVATE harness $<$<PLATFORM_ID:Linux>:m>)

@@ -41,6 +41,7 @@ static inline void ncont__wait_queue_push(struct wait_queue *queue, struct waite
 static inline void ncont__wait_queue_remove(struct wait_queue *queue, struct waiter *waiter) {
     if (queue->first == waiter)
         queue->first = waiter->next == waiter ? NULL : waiter->next;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a queue is a ring */
     waiter->previous->next = waiter->next;
     waiter->next->previous = waiter->previous;
     waiter->next = NULL;

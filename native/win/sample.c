@@ -68,6 +68,7 @@ static size_t walk_sampled(CONTEXT *context, const void *ntdll, uintptr_t *frame
 
 size_t ncont__sample_thread(const struct os_thread *thread, uintptr_t *frames, size_t limit) {
     const void *ntdll = GetModuleHandleW(L"ntdll.dll");
+    /* NOLINTNEXTLINE(misc-redundant-expression): both flags include the processor's bit */
     CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER};
     if (SuspendThread(thread->handle) == (DWORD)-1)
         return 0;

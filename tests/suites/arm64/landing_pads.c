@@ -31,6 +31,15 @@ int enforcing_main(int argc, char **argv) {
     return harness_main(argc, argv);
 }
 
+/* The C library links this one statically, and with no pad; a direct call needs none. */
+typedef int fork_registrar(void (*prepare)(void), void (*parent)(void), void (*child)(void));
+fork_registrar unpadded_atfork __asm__("__real_pthread_atfork");
+fork_registrar padded_atfork __asm__("__wrap_pthread_atfork");
+
+int padded_atfork(void (*prepare)(void), void (*parent)(void), void (*child)(void)) {
+    return unpadded_atfork(prepare, parent, child);
+}
+
 static void report_fault(int signal) {
     static const char verdict[] = "no landing pad\n";
     _exit(write(STDERR_FILENO, verdict, sizeof verdict - 1) > 0 ? signal : 0);
