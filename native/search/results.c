@@ -37,29 +37,38 @@ NCONT_NOINLINE void ncont_sum(size_t slot, int64_t amount) {
                        (struct sum){(uint64_t)amount, amount < 0 ? UINT64_MAX : 0});
 }
 
-static NCONT_NOINLINE uint64_t remember_carefully(struct worker *worker, enum value_source source,
-                                                  uint64_t value) {
-    struct step step = {.kind = STEP_VALUE, .domain = (uint64_t)source, .taken = value};
-    return worker->interrupted ? value : ncont__steps_pass(worker, step)->taken;
+static NCONT_ALWAYS_INLINE struct step value_step(const struct worker *worker,
+                                                  enum value_source source, uint64_t value) {
+    if (source == VALUE_BOUND)
+        value = (uint64_t)__atomic_load_n(worker->bound, __ATOMIC_RELAXED);
+    return (struct step){.kind = STEP_VALUE, .domain = (uint64_t)source, .taken = value};
 }
 
-static NCONT_ALWAYS_INLINE uint64_t remember(struct worker *worker, enum value_source source,
-                                             uint64_t value) {
-    if (NCONT_UNLIKELY(wants_attention(worker) || worker->path_end >= worker->path_limit))
-        return remember_carefully(worker, source, value);
-    push_step(worker,
-              (struct step){.kind = STEP_VALUE, .domain = (uint64_t)source, .taken = value});
-    return value;
+static NCONT_NOINLINE uint64_t remember_carefully(enum value_source source, uint64_t value,
+                                                  const char *call) {
+    struct worker *worker = ncont__worker_current(call);
+    struct step step = value_step(worker, source, value);
+    return worker->interrupted ? step.taken : ncont__steps_pass(worker, step)->taken;
+}
+
+/* Makes no call but in its tail, and so needs no frame. */
+static NCONT_ALWAYS_INLINE uint64_t remember(enum value_source source, uint64_t value,
+                                             const char *call) {
+    struct worker *worker = (struct worker *)ncont__activation_on_entry();
+    if (NCONT_UNLIKELY(!worker || worker->activation.link.kind != ACTIVATION_SEARCH ||
+                       wants_attention(worker) || worker->path_end >= worker->path_limit))
+        return remember_carefully(source, value, call);
+    struct step step = value_step(worker, source, value);
+    push_step(worker, step);
+    return step.taken;
 }
 
 NCONT_NOINLINE uint64_t ncont_remember(uint64_t value) {
-    return remember(worker_on_entry("ncont_remember"), VALUE_USER, value);
+    return remember(VALUE_USER, value, __func__);
 }
 
 NCONT_NOINLINE int64_t ncont_bound(void) {
-    struct worker *worker = worker_on_entry("ncont_bound");
-    return (int64_t)remember(worker, VALUE_BOUND,
-                             (uint64_t)__atomic_load_n(worker->bound, __ATOMIC_RELAXED));
+    return (int64_t)remember(VALUE_BOUND, 0, __func__);
 }
 
 bool ncont_offer(int64_t cost, const void *data, size_t size) {
@@ -68,7 +77,7 @@ bool ncont_offer(int64_t cost, const void *data, size_t size) {
     bool improved = false;
     if (!is_muted(worker) && !ncont__seat_offer(worker->seat, cost, data, size, &improved))
         ncont__worker_fail(worker, NCONT_ENOMEM, "no memory for a solution of %zu bytes", size);
-    return remember(worker, VALUE_OFFER, improved) != 0;
+    return remember_carefully(VALUE_OFFER, improved, __func__) != 0;
 }
 
 bool ncont_replaying(void) {
