@@ -29,6 +29,13 @@ bool test_is_mapped(const char *address) {
 #endif
 }
 
+bool test_mapped_count_is(int expected, const ncont_bounds *stacks, int count) {
+    int mapped = 0;
+    for (int i = 0; i < count; i++)
+        mapped += test_is_mapped(stacks[i].high - 1);
+    return mapped >= expected && mapped <= expected + test_scale(0, 8);
+}
+
 __attribute__((noinline)) static void descend_to(uintptr_t floor) {
     volatile char frame[400];
     frame[0] = frame[floor % sizeof frame] = 1; /* by constants, clang keeps just those elements */

@@ -14,6 +14,9 @@ extern "C" {
 ncont_stack *test_stack(size_t size);
 bool test_runs_within(ncont_bounds bounds);
 bool test_is_mapped(const char *address);
+/* Whether this many of the stacks are still mapped. A tool may have put a little of its own memory
+   where the others were. */
+bool test_mapped_count_is(int expected, const ncont_bounds *stacks, int count);
 
 /* Recurses until it has written to *(size_t *)bytes of the stack. */
 void test_use_stack(void *bytes);

@@ -55,20 +55,13 @@ TEST(a_stack_grows_across_yields_and_after_one_that_never_finished) {
 
 #define MADE 40
 
-static int count_mapped(const ncont_bounds *stacks) {
-    int count = 0;
-    for (int i = 0; i < MADE; i++)
-        count += test_is_mapped(stacks[i].high - 1);
-    return count;
-}
-
 static void fill_pool(void *bounds) {
     ncont_coro *coros[MADE];
     for (int i = 0; i < MADE; i++)
         test_step(coros[i] = test_coro(yield_bounds), (ncont_bounds *)bounds + i);
     for (int i = 0; i < MADE; i++)
         ncont_coro_destroy(coros[i]);
-    CHECK_EQ(count_mapped(bounds), 16);
+    CHECK(test_mapped_count_is(16, bounds, MADE));
 }
 
 TEST(the_pool_of_coroutines_is_bounded_and_is_freed) {
@@ -76,9 +69,9 @@ TEST(the_pool_of_coroutines_is_bounded_and_is_freed) {
     ncont_stack_clear_pool();
     fill_pool(bounds);
     ncont_stack_clear_pool();
-    CHECK_EQ(count_mapped(bounds), 0);
+    CHECK(test_mapped_count_is(0, bounds, MADE));
     test_thread_join(test_thread_start(fill_pool, bounds));
-    CHECK_EQ(count_mapped(bounds), 0);
+    CHECK(test_mapped_count_is(0, bounds, MADE));
 }
 
 static void *overflow_later(void *unused) {

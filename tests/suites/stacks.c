@@ -175,13 +175,6 @@ TEST(the_pool_reuses_stacks_but_never_a_smaller_one) {
 
 #define RELEASED 40
 
-static int count_mapped(const ncont_bounds *stacks) {
-    int count = 0;
-    for (int i = 0; i < RELEASED; i++)
-        count += test_is_mapped(stacks[i].high - 1);
-    return count;
-}
-
 static void fill_pool(void *bounds) {
     ncont_stack *stacks[RELEASED];
     for (int i = 0; i < RELEASED; i++) {
@@ -191,7 +184,7 @@ static void fill_pool(void *bounds) {
     }
     for (int i = 0; i < RELEASED; i++)
         ncont_stack_release(stacks[i]);
-    CHECK_EQ(count_mapped(bounds), 16);
+    CHECK(test_mapped_count_is(16, bounds, RELEASED));
 }
 
 TEST(the_pool_is_bounded_and_is_freed) {
@@ -199,9 +192,9 @@ TEST(the_pool_is_bounded_and_is_freed) {
     ncont_stack_clear_pool();
     fill_pool(bounds);
     ncont_stack_clear_pool();
-    CHECK_EQ(count_mapped(bounds), 0);
+    CHECK(test_mapped_count_is(0, bounds, RELEASED));
     test_thread_join(test_thread_start(fill_pool, bounds));
-    CHECK_EQ(count_mapped(bounds), 0);
+    CHECK(test_mapped_count_is(0, bounds, RELEASED));
 }
 
 TEST(the_pool_gives_back_the_memory_of_a_large_stack) {

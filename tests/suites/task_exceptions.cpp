@@ -30,6 +30,7 @@ void *throw_wait_and_rethrow(void *arg) {
         CHECK(!std::current_exception() && std::uncaught_exceptions() == 0);
         try {
             try {
+                // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): its destructor reads it
                 [[maybe_unused]] waits_while_unwinding local{!own};
                 throw static_cast<intptr_t>(own);
             } catch (intptr_t) {

@@ -69,7 +69,8 @@ TEST(a_backtrace_reaches_whoever_resumed_last) {
 
 /* Signals */
 
-static volatile sig_atomic_t signals, lost_backtraces;
+/* ThreadSanitizer holds a signal back until an atomic operation or a call to the C library. */
+static atomic_int signals, lost_backtraces;
 static uintptr_t backtrace_goal;
 
 /* Spoils whatever was wrongly left below the stack pointer. */
