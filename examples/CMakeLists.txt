@@ -18,7 +18,7 @@ add_example(many_coroutines c/many_coroutines.c)
 if(NOT WIN32)
   target_link_options(many_coroutines PRIVATE LINKER:-z,now) # lazy binding needs more than 2 KiB
 endif()
-if(NOT NCONT_HAS_NO_CXX_LIBRARY)
+if(NOT NCONT_TESTS_IN_C_ONLY)
   add_example(tour_cpp cpp/tour.cpp)
 endif()
 if(NCONT_MPI)

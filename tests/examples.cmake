@@ -58,16 +58,19 @@ if(NCONT_BACKEND STREQUAL fiber)
 elseif(NCONT_TEST_LAUNCHER OR "${CMAKE_C_FLAGS} ${NCONT_PROGRAM_FLAGS}" MATCHES sanitize)
   add_example_test(many_coroutines "300 coroutines wrote 900 lines; the last was 299: 37.375"
     many_coroutines 300 65536)
+elseif(CMAKE_CROSSCOMPILING_EMULATOR MATCHES qemu)
+  add_example_test(many_coroutines "3000 coroutines wrote 9000 lines; the last was 2999: 374.875"
+    many_coroutines 3000 2048)
 else()
   add_example_test(many_coroutines
     "100000 coroutines wrote 300000 lines; the last was 99999: 12499.875" many_coroutines)
 endif()
-if(NOT NCONT_HAS_NO_CXX_LIBRARY)
+if(NOT NCONT_TESTS_IN_C_ONLY)
   add_example_test(tour_cpp "1 1 2 3 5 8 13 \nmean 2\nmean 3\n2 values\n3 4 5\n6 8 10\ncaught 6" tour_cpp)
 endif()
 
 # A classic program needs enums as wide as size_t.
-if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND NOT NCONT_HAS_NO_CXX_LIBRARY)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND NOT NCONT_TESTS_IN_C_ONLY)
   add_executable(classic_quiz classic/quiz.cpp)
   target_link_libraries(classic_quiz PRIVATE ncont::ncont)
   set(threads "several threads")

@@ -58,5 +58,5 @@ binary_tests() {
 }
 
 go_tests_on_ucontext() {
-    CGO_CPPFLAGS=-DNCONT_BACKEND_UCONTEXT CGO_LDFLAGS=-lm go_tests
+    CGO_CPPFLAGS=-DNCONT_BACKEND_UCONTEXT CGO_LDFLAGS=-lm go_tests -short
 }

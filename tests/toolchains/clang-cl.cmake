@@ -20,7 +20,7 @@ endforeach()
 string(APPEND CMAKE_C_FLAGS_INIT " /FI${CMAKE_CURRENT_LIST_DIR}/../clang-cl/missing.h")
 
 # Microsoft's C++ library cannot be had.
-set(NCONT_HAS_NO_CXX_LIBRARY TRUE)
+set(NCONT_TESTS_IN_C_ONLY TRUE)
 
 set(mingw /usr/${NCONT_CPU}-w64-mingw32/lib)
 execute_process(COMMAND ${NCONT_CPU}-w64-mingw32-gcc -print-libgcc-file-name

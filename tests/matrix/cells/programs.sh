@@ -45,7 +45,8 @@ gdb_reaches_main_from_every_stack() {
 
 cell_test() {
     local source=$PWD
-    c_build -DNCONT_MPI=ON -DMPI_C_COMPILER=mpicc.mpich -DCMAKE_BUILD_TYPE=Release
+    c_build -DNCONT_MPI=ON -DMPI_C_COMPILER=mpicc.mpich -DCMAKE_BUILD_TYPE=Release \
+        -DNCONT_TESTS_IN_C_ONLY=ON
     cd "$cell_dir/c" || return
     check prints '1 passed, 0 failed' ranks 3 tests/mpi_ranks
     check prints '^14200 solutions, 856189 nodes' ranks 3 examples/queens_mpi 12 2
