@@ -101,6 +101,8 @@ static const char *recover(struct recovery *recovery, struct fault *fault) {
             return frames.obstacle;
         if (frames.in_system && was_open)
             return "a call into the C library has not returned";
+        if (was_open && frames.top < recovery->activation.stack->memory.low)
+            return "its reserve is used up";
         recovery->landing_top = frames.top;
         if (frames.in_system)
             return ncont__fault_divert(fault, &frames) ? NULL : "it struck inside the C library";

@@ -77,6 +77,16 @@ bool ncont__fault_divert(struct fault *fault, const struct fault_frames *frames)
 
 #else
 
+/* The lowest word that may return into Go. Any that only looks so lies lower, and is safe too. */
+static char *below_go(char *sp, const char *boundary, struct code_range go_code) {
+    const uintptr_t *word = (const uintptr_t *)ncont__max(
+        (uintptr_t)sp, (uintptr_t)*ncont__stack_field(TEB_STACK_LIMIT));
+    for (; go_code.size && (const char *)word < boundary; word++)
+        if (ncont__range_holds(go_code, *word))
+            return (char *)word;
+    return sp;
+}
+
 /* x86 has no unwind tables. What can be seen is the innermost frame, and each frame that has an
    exception handler, as those that the system's heap and streams lock in do. */
 struct fault_frames ncont__fault_frames(struct fault *fault, const char *boundary,
@@ -88,6 +98,7 @@ struct fault_frames ncont__fault_frames(struct fault *fault, const char *boundar
     for (const uintptr_t *record = (const uintptr_t *)*ncont__stack_field(TEB_EXCEPTION_LIST);
          (uintptr_t)record < (uintptr_t)boundary; record = (const uintptr_t *)record[0])
         found.in_system |= (const char *)record >= found.top && is_system_code(record[1]);
+    found.top = below_go(found.top, boundary, go_code);
     return found;
 }
 
