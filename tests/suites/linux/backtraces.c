@@ -1,11 +1,11 @@
 /* Backtraces from each kind of stack, by unwind tables and by frame pointers. The cell `programs`
    stops this suite under gdb, in test_trace_here. */
 #include "stacks.h"
+#include "unwinding.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/time.h>
-#include <unwind.h>
 
 #define SEPARATE __attribute__((noinline))
 
@@ -17,30 +17,12 @@
 
 static uintptr_t goal; /* a return address on the thread's own stack */
 
-struct trace {
-    int frames;
-    bool reached_goal;
-};
-
-static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *self) {
-    struct trace *trace = self;
-    trace->reached_goal |= _Unwind_GetIP(frame) == goal;
-    CHECK(++trace->frames < 200);
-    return _URC_NO_REASON;
-}
-
-static bool unwinds_to_goal(void) {
-    struct trace trace = {0};
-    _Unwind_Backtrace(visit, &trace);
-    return trace.reached_goal;
-}
-
 static int traces;
 
 void test_trace_here(void *unused);
 SEPARATE void test_trace_here(void *unused) {
     (void)unused;
-    CHECK_EQ(unwinds_to_goal(), CROSSES_STACKS);
+    CHECK_EQ(unwinds_to(goal), CROSSES_STACKS);
 #if !defined(__OPTIMIZE__) /* only then does every frame have a pointer */
     ncont_bounds stack = ncont_stack_current_bounds();
     int frames = 0;
@@ -130,7 +112,7 @@ static atomic_int interruptions, lost;
 static void trace_from_handler(int number) {
     (void)number;
     if (goal) {
-        lost += !unwinds_to_goal();
+        lost += loses_the_way_to(goal);
         interruptions++;
     }
 }

@@ -1,4 +1,5 @@
 /* call_in_stack among unwinders, signals and the dynamic linker. */
+#include "unwinding.h"
 #include "whereabouts.h"
 
 #include <call_in_stack.h>
@@ -9,28 +10,8 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <unistd.h>
-#include <unwind.h>
 
 /* Backtraces */
-
-struct sought {
-    uintptr_t address;
-    bool found;
-    int frames;
-};
-
-static _Unwind_Reason_Code look_for(struct _Unwind_Context *frame, void *self) {
-    struct sought *sought = self;
-    sought->found |= _Unwind_GetIP(frame) == sought->address;
-    CHECK(++sought->frames < 100);
-    return _URC_NO_REASON;
-}
-
-static bool unwinds_to(uintptr_t address) {
-    struct sought sought = {.address = address};
-    _Unwind_Backtrace(look_for, &sought);
-    return sought.found;
-}
 
 static CALLED void check_backtraces(uintptr_t address, void *const *callers_frame) {
     CHECK(unwinds_to(address));
@@ -70,7 +51,7 @@ static void use_much_stack(int number) {
     signals_in_buffer +=
         (uintptr_t)__builtin_frame_address(0) - (uintptr_t)scratch < sizeof scratch;
     if (backtrace_goal)
-        lost_backtraces += !unwinds_to(backtrace_goal);
+        lost_backtraces += loses_the_way_to(backtrace_goal);
     signals++;
 }
 

@@ -1,5 +1,6 @@
 /* Coroutines among unwinders, signals, fork and the kernel's limits. */
 #include "coroutines.h"
+#include "unwinding.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -7,7 +8,6 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <unwind.h>
 
 #ifdef NCONT_BACKEND_UCONTEXT
 #define REACHES_RESUMER false /* it stops at the bottom of the stack */
@@ -16,25 +16,6 @@
 #endif
 
 /* Backtraces */
-
-struct sought {
-    uintptr_t address;
-    bool found;
-    int frames;
-};
-
-static _Unwind_Reason_Code look_for(struct _Unwind_Context *frame, void *self) {
-    struct sought *sought = self;
-    sought->found |= _Unwind_GetIP(frame) == sought->address;
-    CHECK(++sought->frames < 100);
-    return _URC_NO_REASON;
-}
-
-static bool unwinds_to(uintptr_t address) {
-    struct sought sought = {.address = address};
-    _Unwind_Backtrace(look_for, &sought);
-    return sought.found;
-}
 
 /* Each resume says where its caller returns to. */
 static void *check_backtraces(void *goal) {
@@ -79,7 +60,7 @@ static void scribble(int number) {
     for (size_t i = 0; i < sizeof junk; i++)
         junk[i] = (char)number;
     if (backtrace_goal)
-        lost_backtraces += !unwinds_to(backtrace_goal);
+        lost_backtraces += loses_the_way_to(backtrace_goal);
     signals++;
 }
 
