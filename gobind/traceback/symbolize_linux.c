@@ -3,8 +3,21 @@
 /* libbacktrace takes its memory from mmap, so this works even when malloc has crashed. */
 #include "traceback.h"
 
-#include <backtrace.h>
 #include <stddef.h>
+
+/* Its header lies in gcc's own folder, where clang finds the library but does not look for that. */
+struct backtrace_state;
+typedef void error_report(void *self, const char *message, int number);
+typedef int line_report(void *self, uintptr_t address, const char *file, int line,
+                        const char *function);
+typedef void function_report(void *self, uintptr_t address, const char *name, uintptr_t entry,
+                             uintptr_t size);
+struct backtrace_state *backtrace_create_state(const char *program, int is_threaded, error_report *,
+                                               void *self);
+int backtrace_pcinfo(struct backtrace_state *, uintptr_t address, line_report *, error_report *,
+                     void *self);
+int backtrace_syminfo(struct backtrace_state *, uintptr_t address, function_report *,
+                      error_report *, void *self);
 
 static struct backtrace_state *debug_info;
 

@@ -37,11 +37,7 @@ static void pass_fault_on(int number, siginfo_t *info, void *context) {
     }
 }
 
-#ifdef __x86_64__
-__attribute__((force_align_arg_pointer)) /* qemu 7 enters a handler with its stack misaligned */
-#endif
-static void
-on_segv(int number, siginfo_t *info, void *context) {
+static NCONT_SIGNAL_HANDLER void on_segv(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
     struct fault fault = {context, false};
     const char *address = info->si_addr;

@@ -6,6 +6,13 @@
 
 #include <ucontext.h>
 
+/* qemu 7 enters a handler with its stack misaligned. */
+#ifdef __x86_64__
+#define NCONT_SIGNAL_HANDLER __attribute__((force_align_arg_pointer))
+#else
+#define NCONT_SIGNAL_HANDLER
+#endif
+
 struct fault {
     ucontext_t *context;
     bool lost_a_signal; /* the kernel found no room for its frame */

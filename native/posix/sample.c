@@ -55,7 +55,7 @@ static void take_sample(const struct fault *interrupted) {
         _Unwind_Backtrace(add_sample_frame, NULL);
 }
 
-static void on_urgent_signal(int number, siginfo_t *info, void *context) {
+static NCONT_SIGNAL_HANDLER void on_urgent_signal(int number, siginfo_t *info, void *context) {
     int saved_errno = errno;
     if (change_sample(SAMPLE_WANTED, SAMPLE_BEING_TAKEN)) {
         bool is_wanted = pthread_equal(sample.thread, pthread_self());
