@@ -22,6 +22,9 @@ double bench_seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+/* A shared machine is slow for a second at a time, and each side must meet a quiet moment. */
+#define MIN_SECONDS 4
+
 static uint64_t time_once(contender run, double *best) {
     double start = bench_seconds();
     uint64_t answer = run();
@@ -42,7 +45,8 @@ void bench_compare(const char *name, contender ours, contender peer, int rounds,
     if (!bench_is_selected(name))
         return;
     double our_best = 1e9, peer_best = 1e9;
-    for (int round = 0; round < rounds; round++) {
+    double end = bench_seconds() + MIN_SECONDS;
+    for (int round = 0; round < rounds || bench_seconds() < end; round++) {
         uint64_t expected = time_once(peer, &peer_best), answer = time_once(ours, &our_best);
         if (answer != expected) {
             fprintf(stderr, "%s: got %" PRIu64 ", not %" PRIu64 "\n", name, answer, expected);

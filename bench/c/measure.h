@@ -17,8 +17,8 @@ bool bench_is_selected(const char *name);
 
 double bench_seconds(void);
 
-/* Runs the two in turn, rounds times, and prints their best times and the ratio of ours to the
-   peer's. A target of zero is none. */
+/* Runs the two in turn, rounds times or more, and prints their best times and the ratio of ours to
+   the peer's. A target of zero is none. */
 void bench_compare(const char *name, contender ours, contender peer, int rounds, double target);
 
 /* That line alone, from times in seconds. */

@@ -21,7 +21,7 @@ import (
 	"github.com/ncont/ncont/gobind"
 )
 
-const generatedValues = 200_000
+const generatedValues = 20_000
 
 func measureGenerator() {
 	compare("Go: a value from a C generator / iter.Pull", sumFromC, sumFromPull, 0.6)

@@ -12,7 +12,17 @@ import (
 	"time"
 )
 
-var rounds = flag.Int("rounds", 9, "how often each side runs; the shortest time counts")
+var rounds = flag.Int("rounds", 9, "how often each side runs, at least; the shortest time counts")
+
+// A shared machine is slow for a second at a time, and each side must meet a quiet moment.
+const minTime = 4 * time.Second
+
+func repeat(round func()) {
+	start := time.Now()
+	for done := 0; done < *rounds || time.Since(start) < minTime; done++ {
+		round()
+	}
+}
 
 func main() {
 	flag.Parse()
@@ -41,11 +51,11 @@ func compare(name string, ours, peer contender, target float64) {
 		return
 	}
 	ourBest, peerBest := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
-	for range *rounds {
+	repeat(func() {
 		if want, got := timeOnce(peer, &peerBest), timeOnce(ours, &ourBest); got != want {
 			log.Fatalf("%s: got %d, not %d", name, got, want)
 		}
-	}
+	})
 	ratio := ourBest.Seconds() / peerBest.Seconds()
 	fmt.Printf("%-52s %9.3f ms %9.3f ms %6.2fx%s\n", name, ourBest.Seconds()*1e3, peerBest.Seconds()*1e3, ratio, verdict(ratio, target))
 }
@@ -56,9 +66,7 @@ func report(name string, measure func() float64, unit string, target float64) {
 		return
 	}
 	lowest := math.Inf(1)
-	for range *rounds {
-		lowest = min(lowest, measure())
-	}
+	repeat(func() { lowest = min(lowest, measure()) })
 	fmt.Printf("%-52s %9.3f %-23s%s\n", name, lowest, unit, verdict(lowest, target))
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	cgoCalls  = 200_000
+	cgoCalls  = 20_000
 	benchSize = 1 << 20
 )
 

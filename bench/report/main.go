@@ -57,7 +57,7 @@ func table(results []result) string {
 	for _, r := range results {
 		figures, target := fmt.Sprintf("%.3g %s | |", r.ours, r.unit), ""
 		if r.unit == "" {
-			figures = fmt.Sprintf("%.1f ms | %.1f ms | %.2f", r.ours, r.peer, r.ratio)
+			figures = fmt.Sprintf("%.4g ms | %.4g ms | %.2f", r.ours, r.peer, r.ratio)
 		}
 		if r.missed {
 			target = fmt.Sprintf("**%g, missed**", r.target)

@@ -4,7 +4,6 @@
 #include "../context/overflow.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 NCONT_NOINLINE ncont_status ncont__cont_lacks_memory(void) {
     return NCONT_ERROR(NCONT_ENOMEM, "no memory for a continuation");
@@ -34,8 +33,7 @@ static ncont_cont *capture_plainly(struct segment *segment, const struct capture
                                   SNAPSHOT_ALIGNMENT + ncont__snapshot_block_size(image_size));
     if (!k)
         return NULL;
-    if (capture->size)
-        memcpy(ncont__cont_arg(k), capture->arg, capture->size);
+    ncont__copy_arg(ncont__cont_arg(k), capture->arg, capture->size);
     struct snapshot *snapshot =
         (struct snapshot *)(ncont__cont_arg(k) +
                             ncont__round_up(capture->size, SNAPSHOT_ALIGNMENT));
@@ -57,8 +55,7 @@ ncont_cont *ncont__cont_capture(struct segment *innermost, const struct capture 
     ncont_cont *k = cont_allocate(count, capture->size, 0);
     if (!k)
         return NULL;
-    if (capture->size)
-        memcpy(ncont__cont_arg(k), capture->arg, capture->size);
+    ncont__copy_arg(ncont__cont_arg(k), capture->arg, capture->size);
     bool is_whole = true;
     for (struct segment *at = innermost; count--; at = at->outer) {
         k->pieces[count] = piece_of(at, ncont__segment_snapshot(at));

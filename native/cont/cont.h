@@ -4,6 +4,8 @@
 
 #include "cont_stack.h"
 
+#include <string.h>
+
 struct cont_piece {
     struct cont_stack *stack;
     const void *tag;
@@ -23,6 +25,16 @@ struct ncont_cont {
 
 static inline char *ncont__cont_arg(ncont_cont *k) {
     return (char *)(k->pieces + k->piece_count);
+}
+
+/* Most arguments are one number or pointer, for which a call to memcpy would be most of the cost.
+ */
+static NCONT_ALWAYS_INLINE void *ncont__copy_arg(void *to, const void *from, size_t size) {
+    if (size == sizeof(uint64_t))
+        return memcpy(to, from, sizeof(uint64_t));
+    if (size == sizeof(uint32_t))
+        return memcpy(to, from, sizeof(uint32_t));
+    return size ? memcpy(to, from, size) : NULL;
 }
 
 /* Each returns null if there is no memory. */

@@ -4,8 +4,6 @@
 #include "cont.h"
 #include "visit.h"
 
-#include <string.h>
-
 /* A larger argument is checked against the room on the stack that gets its copy. */
 #define UNCHECKED_ARG_SIZE NCONT_KIB
 #define HANDLER_ROOM (8 * NCONT_KIB)
@@ -61,7 +59,7 @@ static NCONT_NOINLINE ncont_status call_handler(ncont_handler handler, ncont_con
         return NCONT_ERROR(NCONT_EOVERFLOW,
                            "the handler's stack has no room for an argument of %zu bytes", size);
     }
-    void *copy = size ? memcpy(__builtin_alloca(size), ncont__cont_arg(k), size) : NULL;
+    void *copy = size ? ncont__copy_arg(__builtin_alloca(size), ncont__cont_arg(k), size) : NULL;
     void *value = handler(k, copy);
     if (result)
         *result = value;

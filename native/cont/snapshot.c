@@ -7,16 +7,6 @@ struct snapshot_chunk {
     _Alignas(SNAPSHOT_ALIGNMENT) char bytes[SNAPSHOT_CHUNK_SIZE];
 };
 
-bool ncont__drop_reference(atomic_size_t *references) {
-    ncont__tools_give(references);
-    /* The only owner has nobody to race with. */
-    if (atomic_load_explicit(references, memory_order_acquire) != 1 &&
-        atomic_fetch_sub_explicit(references, 1, memory_order_acq_rel) != 1)
-        return false;
-    ncont__tools_take(references);
-    return true;
-}
-
 static struct snapshot_chunk *chunk_take(const char *top, struct snapshot_chunk *earlier) {
     if (earlier &&
         ncont__image_equal(earlier->bytes + SNAPSHOT_CHUNK_SIZE, top, SNAPSHOT_CHUNK_SIZE)) {

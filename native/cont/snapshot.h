@@ -58,6 +58,14 @@ struct snapshot *ncont__snapshot_retain(struct snapshot *snapshot);
 void ncont__snapshot_release(struct snapshot *snapshot);
 
 /* Takes one from a count of references, and returns whether it was the last. */
-bool ncont__drop_reference(atomic_size_t *references);
+static inline bool ncont__drop_reference(atomic_size_t *references) {
+    ncont__tools_give(references);
+    /* The only owner has nobody to race with. */
+    if (atomic_load_explicit(references, memory_order_acquire) != 1 &&
+        atomic_fetch_sub_explicit(references, 1, memory_order_acq_rel) != 1)
+        return false;
+    ncont__tools_take(references);
+    return true;
+}
 
 #endif

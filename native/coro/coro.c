@@ -6,8 +6,8 @@
 
 #define CORO_DEFAULT_STACK (128 * NCONT_KIB)
 
-static ncont_status create_coro(ncont_coro **made, void *(*fn)(void *),
-                                const ncont_coro_options *options) {
+static NCONT_ALWAYS_INLINE ncont_status create_coro(ncont_coro **made, void *(*fn)(void *),
+                                                    const ncont_coro_options *options) {
     ncont_status status = options->stack_memory
                               ? ncont__coro_adopt(made, options->stack_memory, options->stack_size)
                               : ncont__coro_acquire(made, options->stack_size ? options->stack_size
@@ -29,6 +29,14 @@ static ncont_status create_coro(ncont_coro **made, void *(*fn)(void *),
     return NCONT_OK;
 }
 
+static NCONT_NOINLINE ncont_status create_coro_with(ncont_coro **coro, void *(*fn)(void *),
+                                                    const ncont_coro_options *options,
+                                                    size_t options_size) {
+    ncont_coro_options known = {0};
+    ncont_status status = ncont__read_options(&known, sizeof known, options, options_size);
+    return status == NCONT_OK ? create_coro(coro, fn, &known) : status;
+}
+
 NCONT_NOINLINE ncont_status ncont_coro_create_sized(ncont_coro **coro, void *(*fn)(void *),
                                                     const ncont_coro_options *options,
                                                     size_t options_size) {
@@ -37,13 +45,8 @@ NCONT_NOINLINE ncont_status ncont_coro_create_sized(ncont_coro **coro, void *(*f
         *coro = NULL;
     if (!coro || !fn)
         return NCONT_ERROR(NCONT_EINVAL, "an argument of ncont_coro_create is null");
-    ncont_coro_options known = {0};
-    if (options) {
-        ncont_status status = ncont__read_options(&known, sizeof known, options, options_size);
-        if (status != NCONT_OK)
-            return status;
-    }
-    return create_coro(coro, fn, &known);
+    return options ? create_coro_with(coro, fn, options, options_size)
+                   : create_coro(coro, fn, &(ncont_coro_options){0});
 }
 
 static NCONT_NOINLINE void run_coro_cleanups(ncont_coro *coro) {
