@@ -40,7 +40,10 @@ func sumFromC() (sum int64) {
 
 func sumFromPull() (sum int64) {
 	next, stop := iter.Pull(func(yield func(int64) bool) {
-		for i := int64(0); i < generatedValues && yield(i); i++ {
+		for i := range int64(generatedValues) {
+			if !yield(i) {
+				return
+			}
 		}
 	})
 	defer stop()

@@ -34,9 +34,9 @@ NCONT_HIDDEN void ncont__arch_switch(struct frame **from, struct frame *to);
 
    A base divides a stack. The bytes from a frame up to the base are the whole state of the calls
    between them, so putting those bytes back lets the frame return again. Nothing in them refers to
-   the stack above the base, but for pointers into its first NCONT_BASE_RECORD bytes. */
+   the stack above the base, but for pointers into its first NCONT_BASE_RECORD bytes.
+   A base is aligned to 4,096 bytes, so that a copy keeps its alignment under any other. */
 
-#define NCONT_BASE_ALIGNMENT 4096 /* so that a copy keeps its alignment under any other base */
 #define NCONT_BASE_RECORD 64
 
 /* Sets up a base, stores it in *base, and calls body(arg) under it. Each time that body returns,
