@@ -41,8 +41,9 @@ c_tests() {
 go_tests() {
     local status=0 packages
     read -ra packages <<<"${go_packages:-./...}"
-    CGO_ENABLED=1 go test -v -count=1 -timeout=10m "$@" "${packages[@]}" >"$cell_dir/step.log" 2>&1 ||
-        status=$?
+    # Go's own flags for C have -g, which takes time. The linters run vet.
+    CGO_ENABLED=1 CGO_CFLAGS=${CGO_CFLAGS--O2} go test -v -count=1 -vet=off -timeout=10m "$@" \
+        "${packages[@]}" >"$cell_dir/step.log" 2>&1 || status=$?
     grep -vE '^ *(=== |--- PASS)' "$cell_dir/step.log" || true
     tally 'go test' "$(count_lines '^--- PASS')" "$(count_lines '^--- FAIL')" "$status"
 }

@@ -12,5 +12,5 @@ cell_test() {
     build_with gcc g++ '-O1 -g1 -mavx -fsanitize=address,undefined'
     c_tests
     reports_address_faults
-    go_packages=./gobind go_tests -asan -short
+    CGO_CFLAGS='-O1 -g1' go_packages=./gobind go_tests -asan -short
 }

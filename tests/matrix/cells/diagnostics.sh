@@ -17,8 +17,9 @@ cell_test() {
     check sources_are_refused gcc -mx32
     check is_refused clang-14 -U__linux__ -fsyntax-only -Inative/include examples/c/queens.c
     check cmake_is_refused -DCMAKE_C_COMPILER=clang-14 -DCMAKE_C_FLAGS=--target=riscv64-linux-gnu
-    for target in darwin/arm64 linux/riscv64 windows/arm64; do
-        check is_refused env GOOS="${target%/*}" GOARCH="${target#*/}" go build ./gobind
+    check is_refused env GOARCH=riscv64 go build ./gobind
+    for target in darwin/arm64 windows/arm64; do # with no standard library to build first
+        check is_refused env GOOS="${target%/*}" GOARCH="${target#*/}" go build ./gobind/internal/needscgo
     done
 
     gcc -c native/unity/ncont.c -o "${cell_dir:?}/ncont.o"

@@ -7,7 +7,7 @@ cell_prepare() {
 }
 
 cell_test() {
-    clang-14 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+    clang-14 -O1 -g1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
         tests/fuzz/checkpoint.c native/unity/ncont.c native/unity/ncont_asm.S -o "$cell_dir/fuzzer"
     mkdir -p "$cell_dir/corpus"
     cp tests/data/*.checkpoint "$cell_dir/corpus"

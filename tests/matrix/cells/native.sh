@@ -9,5 +9,5 @@ cell_prepare() {
 cell_test() {
     c_build
     c_tests
-    go_tests -race
+    CGO_CFLAGS=$(go env CGO_CFLAGS) go_tests -race
 }

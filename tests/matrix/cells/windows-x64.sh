@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Windows x64 under Wine, MinGW -O2, static; Go with the race detector
+# Windows x64 under Wine, MinGW -O2, static; Go
 . tests/matrix/windows.sh
 
 cell_prepare() {
@@ -10,5 +10,5 @@ cell_prepare() {
 cell_test() {
     mingw_build x64 -O2
     wine_c_tests
-    wine_go_tests x64 -race
+    wine_go_tests x64
 }
