@@ -18,8 +18,9 @@ function(add_output_test name pattern program)
     TIMEOUT 300)
 endfunction()
 
+# The totals need not begin a line: Wine may leave half of one when a child aborts.
 function(add_suite name)
-  add_output_test(${name} "(^|\n)[1-9][0-9]* passed, 0 failed" ${ARGN})
+  add_output_test(${name} "[1-9][0-9]* passed, 0 failed" ${ARGN})
 endfunction()
 
 # Each file of suites/ is one test, and all share one program. A name may end in its one system.
