@@ -34,17 +34,23 @@ static uint64_t one_rank(void) {
     return count_on(MPI_COMM_SELF);
 }
 
+/* Only rank 0 knows how many rounds there will be. */
+static void call_partner(bool has_round) {
+    MPI_Send(&has_round, 1, MPI_C_BOOL, 1, 0, MPI_COMM_WORLD);
+}
+
 static uint64_t two_ranks(void) {
-    MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    call_partner(true);
     return count_on(MPI_COMM_WORLD);
 }
 
 /* Sleeps while rank 0 runs alone: MPI's own waits spin, which would slow the peer. */
-static void join_when_called(void) {
+static bool await_round(void) {
     for (int called = 0; !called; usleep(1000))
         MPI_Iprobe(0, 0, MPI_COMM_WORLD, &called, MPI_STATUS_IGNORE);
-    MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    count_on(MPI_COMM_WORLD);
+    bool has_round = false;
+    MPI_Recv(&has_round, 1, MPI_C_BOOL, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return has_round;
 }
 
 int main(void) {
@@ -52,13 +58,15 @@ int main(void) {
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    if (size != 2)
+    if (size != 2) {
         fputs("usage: mpirun -n 2 bench_mpi\n", stderr);
-    else if (rank == 0)
+    } else if (rank == 0) {
         bench_compare("C 15-queens, two MPI ranks to one", two_ranks, one_rank, ROUNDS, 0.6);
-    else
-        for (int round = 0; round < ROUNDS; round++)
-            join_when_called();
+        call_partner(false);
+    } else {
+        while (await_round())
+            count_on(MPI_COMM_WORLD);
+    }
     MPI_Finalize();
     return size != 2;
 }
